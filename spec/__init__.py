@@ -1,0 +1,47 @@
+"""The perceptron contract (CONTRACT.md) as types and functions. It has no training loop."""
+
+from spec.arithmetic import combine, scores
+from spec.backend import Backend, Batch, Result, Training
+from spec.comparison import Difference, first_difference
+from spec.draws import Draws
+from spec.exceptions import BackendError, InputError
+from spec.fixtures import Fixture, fixture, fixture_ids
+from spec.kernels import Kernel
+from spec.prediction import distances, errors, loss, mistakes, predict
+from spec.problem import EXTENSIONS, FORMS, RULES, Problem
+from spec.run import Event, Run, Update
+from spec.sparse import SparseRows
+from spec.trace import read_trace, write_trace
+
+__all__ = [
+    "EXTENSIONS",
+    "FORMS",
+    "RULES",
+    "Backend",
+    "BackendError",
+    "Batch",
+    "Difference",
+    "Draws",
+    "Event",
+    "Fixture",
+    "InputError",
+    "Kernel",
+    "Problem",
+    "Result",
+    "Run",
+    "SparseRows",
+    "Training",
+    "Update",
+    "combine",
+    "distances",
+    "errors",
+    "first_difference",
+    "fixture",
+    "fixture_ids",
+    "loss",
+    "mistakes",
+    "predict",
+    "read_trace",
+    "scores",
+    "write_trace",
+]

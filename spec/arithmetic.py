@@ -1,0 +1,68 @@
+"""The contract's ordered sums, for many rows at once.
+
+NumPy's `sum` and `dot` regroup their terms. Its elementwise operations and `accumulate` do not.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from spec.arrays import Array, Floats, blocks
+from spec.rows import Rows, values_per_row
+from spec.sparse import SparseRows
+
+# Four times the unit roundoff: a fast sum and the contract's each err by one unit per term, and
+# the rest is room to spare. docs/proofs.md has the proofs that rest on these two constants.
+ROUNDING = 2.0**-51
+UNDERFLOW = 1e-280
+
+
+def ordered_sum(terms: Floats) -> Any:
+    """Add along the last axis, from first to last."""
+    return np.add.accumulate(terms, axis=-1)[..., -1] + 0.0
+
+
+def scores(X: Any, w: Any, b: float) -> Floats:
+    """`dot(w, x) + b` for each row x."""
+    rows: Rows = X if isinstance(X, SparseRows) else np.asarray(X)
+    w = np.asarray(w, np.float64)
+    dots = np.empty(len(rows))
+    for block in blocks(len(rows), values_per_row(rows)):
+        part = rows[block]
+        dots[block] = part.dot(w) if isinstance(part, SparseRows) else ordered_sum(part * w)
+    return dots + b
+
+
+def combine(coefficients: Floats, X: Rows) -> Floats:
+    """The sum of `coefficients[j] * X[j]`, in the order of the rows: the dual's `w`."""
+    used = np.flatnonzero(coefficients)
+    total = np.zeros(X.shape[1])
+    for block in blocks(len(used), values_per_row(X)):
+        part, factors = X[used[block]], coefficients[used[block]]
+        if isinstance(part, SparseRows):
+            np.add.at(total, part.indices, factors[part.row_of_entry()] * part.data)
+        else:
+            terms = factors[:, None] * part
+            terms[0] += total
+            total = ordered_sum(terms.T)
+    return total
+
+
+def gram(A: Array, B: Array, term: Any = np.multiply) -> Floats:
+    """`dot(A[j], B[i])` for every j and i, or the ordered sum of another `term` of the two."""
+    result = np.zeros((len(A), len(B)))
+    columns = np.ascontiguousarray(B.T, np.float64)
+    for block in blocks(len(A), len(B)):
+        for k, column in enumerate(columns):
+            result[block] += term(A[block, k, None], column)
+    return result
+
+
+def length(w: Floats) -> float:
+    """A number that the Euclidean length of `w` does not exceed, even where squares underflow."""
+    return float(np.sqrt(np.vdot(w, w))) * 1.001 + 1e-150
+
+
+def doubt(terms: int, size: Any) -> Any:
+    """How far apart two sums of the same products can be, when their sizes add up to `size`."""
+    return ROUNDING * (terms + 1) * size + UNDERFLOW

@@ -1,0 +1,62 @@
+"""Checking a table of rows once, in one pass, and without copying a large one."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from spec.arrays import Array, largest, numbers, out_of_range, read_only
+from spec.exceptions import InputError
+from spec.sparse import SparseRows, canonical, is_sparse
+
+Rows = Array | SparseRows
+
+MAX_VALUE = 1e100
+SMALL_BYTES = 1 << 20  # converting this little costs less than compiling for one more type
+
+
+def checked_rows(X: Any) -> tuple[Rows, float]:
+    """X as read-only rows, and a radius that no row's Euclidean length exceeds."""
+    rows = canonical(X) if is_sparse(X) else _row_major(numbers("X", X, 2))
+    n, d = rows.shape
+    if n == 0 or d == 0:
+        raise InputError(f"X needs at least one row and one feature, but its shape is {(n, d)}")
+    values = rows.data if isinstance(rows, SparseRows) else rows
+    if values.dtype == np.float64 and values.flags.c_contiguous:
+        squares = float(np.vdot(values, values))
+        if squares < MAX_VALUE**2 / 2:
+            return rows, _above(math.sqrt(squares))
+    if isinstance(rows, SparseRows):
+        for entry in np.flatnonzero(~(np.abs(values) <= np.float64(MAX_VALUE)))[:1]:
+            place = f"X[{rows.row_of_entry()[entry]}, {rows.indices[entry]}]"
+            raise out_of_range(place, values[entry], MAX_VALUE)
+    return rows, _above(largest("X", values, MAX_VALUE) * math.sqrt(d))
+
+
+def _above(length: float) -> float:
+    """Allow for the rounding of a computed length, and for squares that underflowed."""
+    return length * 1.001 + 1e-150
+
+
+def _row_major(array: Array) -> Array:
+    kind = array.dtype
+    usable = kind.isnative and (kind.kind in "iu" or kind in (np.float32, np.float64))
+    if array.nbytes < SMALL_BYTES or not usable:
+        array = np.ascontiguousarray(array, np.float64)
+    elif array.strides[1] != kind.itemsize or array.strides[0] <= 0 or not array.flags.aligned:
+        array = np.array(array, order="C")
+    return read_only(array)
+
+
+def dense(rows: Rows) -> Array:
+    return rows.toarray() if isinstance(rows, SparseRows) else rows
+
+
+def values_per_row(rows: Rows) -> int:
+    """How many values a typical row stores."""
+    return len(rows.data) // len(rows) + 1 if isinstance(rows, SparseRows) else rows.shape[1]
+
+
+def longest_row(rows: Rows) -> int:
+    """The most products that one `dot` with a row adds up."""
+    return int(np.diff(rows.indptr).max()) if isinstance(rows, SparseRows) else rows.shape[1]

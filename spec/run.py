@@ -1,0 +1,61 @@
+"""What training produces: updates, and the run that they add up to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spec.arrays import Floats
+
+STATUSES = ("converged", "limit", "stalled")
+
+
+class Update(NamedTuple):
+    """One update and the state after it: `w` in the primal, that row's `alpha` in the dual."""
+
+    epoch: int
+    row: int
+    b: float
+    w: tuple[float, ...] | None = None
+    alpha: float | None = None
+
+
+@dataclass(eq=False)
+class Run:
+    """A finished run. `alpha` is None in the primal, and `w` is None on a given Gram matrix."""
+
+    status: str
+    epochs: int
+    updates: int
+    w: Floats | None
+    b: float
+    alpha: Floats | None = None
+    trace: list[Update] | None = field(default=None, repr=False)
+
+    def result(self) -> dict[str, object]:
+        """Everything but the trace, as plain values."""
+        return {
+            "status": self.status,
+            "epochs": self.epochs,
+            "updates": self.updates,
+            "w": None if self.w is None else self.w.tolist(),
+            "b": self.b,
+            "alpha": None if self.alpha is None else self.alpha.tolist(),
+        }
+
+    def events(self) -> Iterator["Event"]:
+        """The updates that were recorded, then the run itself."""
+        yield from self.trace or ()
+        yield self
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Run):
+            return NotImplemented
+        return self.result() == other.result() and self.trace == other.trace
+
+    def _repr_html_(self) -> str:
+        from spec.table import as_html
+
+        return as_html(self)
+
+
+Event = Update | Run

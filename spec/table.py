@@ -1,0 +1,86 @@
+"""Runs written for people, in the manner of the book's Tables 2.1 and 2.2."""
+
+import html
+from collections.abc import Callable, Iterable, Sequence
+
+from spec.run import Event, Run, Update
+
+SHOWN_UPDATES = 20
+SHOWN_VALUES = 8
+
+
+def exact(value: float) -> str:
+    """The shortest decimal that reads back to the same bits."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def short(value: float) -> str:
+    return f"{value + 0.0:.10g}" if float(value).is_integer() else f"{value:.6g}"
+
+
+def vector(values: Iterable[float], write: Callable[[float], str] = short) -> str:
+    items = list(values)
+    shown = [write(value) for value in items[:SHOWN_VALUES]]
+    more = [f"... {len(items) - SHOWN_VALUES:,} more"] if len(items) > SHOWN_VALUES else []
+    return f"({', '.join(shown + more)})"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def outcome(run: Run) -> str:
+    return f"{run.status} after {count(run.updates, 'update')} in {count(run.epochs, 'epoch')}"
+
+
+def parameters(run: Run, write: Callable[[float], str] = short) -> str:
+    vectors = {"alpha": run.alpha, "w": run.w}
+    named = [f"{name} = {vector(v, write)}" for name, v in vectors.items() if v is not None]
+    return ", ".join([*named, f"b = {write(run.b)}"])
+
+
+def describe(event: Event) -> str:
+    """An update or a result in one line, with every digit."""
+    if isinstance(event, Run):
+        return f"ends: {outcome(event)}; {parameters(event, exact)}"
+    if event.alpha is None:
+        state = f"w = {vector(event.w or (), exact)}"
+    else:
+        state = f"alpha{event.row + 1} = {exact(event.alpha)}"
+    return f"epoch {event.epoch}, updates on x{event.row + 1}: {state}, b = {exact(event.b)}"
+
+
+def update_table(run: Run, first: Sequence[Update], last: Update | None) -> list[list[str]]:
+    """A heading and a row per update. A long run shows its first updates and its last."""
+    alpha = [0.0] * (0 if run.alpha is None else len(run.alpha))
+    table = [["update", "epoch", "point", "alpha" if alpha else "w", "b"]]
+
+    def add(number: int, update: Update, all_alpha: Iterable[float]) -> None:
+        if update.alpha is None or len(alpha) <= SHOWN_VALUES:
+            state = vector(update.w or all_alpha)
+        else:
+            state = f"alpha{update.row + 1} = {short(update.alpha)}"
+        place = [f"{number:,}", f"{update.epoch:,}", f"x{update.row + 1}"]
+        table.append([*place, state, short(update.b)])
+
+    shortened = run.updates > SHOWN_UPDATES
+    for number, update in enumerate(first[: SHOWN_UPDATES // 2] if shortened else first, 1):
+        if update.alpha is not None:
+            alpha[update.row] = update.alpha
+        add(number, update, alpha)
+    if shortened and last:
+        table.append(["...", "", "", "", ""])
+        add(run.updates, last, alpha if run.alpha is None else run.alpha)
+    return table
+
+
+def as_html(run: Run) -> str:
+    summary = f"<p>{html.escape(f'{outcome(run)}: {parameters(run)}')}</p>"
+    if run.trace is None:
+        return summary + "<p>Train with <code>trace=True</code> to see each update.</p>"
+    table = update_table(run, run.trace, run.trace[-1] if run.trace else None)
+    rows = (
+        "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
+        for tag, row in zip(["th"] + ["td"] * len(table), table)
+    )
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>{summary}"

@@ -1,0 +1,179 @@
+"""The trace format: a header, a line per update, and the result, as JSON Lines."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spec.arrays import blocks
+from spec.exceptions import InputError
+from spec.files import PathLike, replacing
+from spec.problem import FORMS, RULES, Problem
+from spec.rows import dense
+from spec.run import STATUSES, Event, Run, Update
+
+FORMAT = "perceptron-trace"
+VERSION = 1
+SCHEMA = Path(__file__).with_name("trace.schema.json")
+
+Line = dict[str, Any]
+Checks = dict[str, Callable[[Any], bool]]
+
+
+def digest(problem: Problem) -> str:
+    """Identifies the data by its values, however they are stored."""
+    sha = hashlib.sha256()
+    for table in (problem.X if problem.gram is None else problem.gram, problem.y, problem.weights):
+        if table is not None:
+            for block in blocks(len(table), table.shape[-1] if len(table.shape) == 2 else 1):
+                sha.update((dense(table[block]).astype(np.float64) + 0.0).astype("<f8").tobytes())
+    return sha.hexdigest()
+
+
+def header(problem: Problem) -> Line:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "form": problem.form,
+        "rule": problem.rule,
+        "eta": problem.eta,
+        "w0": problem.w0.tolist(),
+        "b0": problem.b0,
+        "seed": problem.seed,
+        "max_epochs": problem.max_epochs,
+        "bias": problem.bias,
+        "rows": problem.n_rows,
+        "features": problem.n_features,
+        "sha256": digest(problem),
+    }
+
+
+def to_line(event: Event) -> Line:
+    if isinstance(event, Run):
+        return event.result()
+    state = {"w": event.w} if event.alpha is None else {"alpha": event.alpha}
+    return {"epoch": event.epoch, "row": event.row, **state, "b": event.b}
+
+
+def from_line(line: Line) -> Event:
+    w, alpha, b = line.get("w"), line.get("alpha"), float(line["b"])
+    if "status" in line:
+        w, alpha = (None if v is None else np.array(v, np.float64) for v in (w, alpha))
+        return Run(line["status"], line["epochs"], line["updates"], w, b, alpha)
+    if w is None:
+        return Update(line["epoch"], line["row"], b, alpha=float(line["alpha"]))
+    return Update(line["epoch"], line["row"], b, w=tuple(map(float, w)))
+
+
+def write_trace(path: PathLike, problem: Problem, events: Run | Iterable[Event]) -> Run:
+    """Write a traced run, or a stream of updates that ends with its run, and return the run."""
+    written, event = -1, None
+    with replacing(path) as file:
+        file.write(json.dumps(header(problem)) + "\n")
+        for event in events.events() if isinstance(events, Run) else events:
+            file.write(json.dumps(to_line(event)) + "\n")
+            written += 1
+        if not isinstance(event, Run) or event.updates != written:
+            raise InputError("the run does not hold all its updates; train with trace=True")
+    return event
+
+
+def read_trace(path: PathLike) -> tuple[Line, Iterator[Event]]:
+    """The header, and the updates and result one at a time. A cut or bad file is refused."""
+
+    def lines() -> Iterator[str]:
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                yield from file
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+
+    return parse_trace(lines(), str(path))
+
+
+def parse_trace(lines: Iterable[str], name: str) -> tuple[Line, Iterator[Event]]:
+    objects = _objects(lines, name)
+    place, head = next(objects, (name, {}))
+    if head.get("format") != FORMAT:
+        raise InputError(f"{place}: this is not the header of a {FORMAT} file")
+    if head.get("version") != VERSION:
+        raise InputError(f"{place}: version {head.get('version')!r}; this release reads {VERSION}")
+    checks: Checks = {
+        "form": lambda value: value in FORMS,
+        "rule": lambda value: value in RULES,
+        **dict.fromkeys(("eta", "b0"), is_number),
+        **dict.fromkeys(("seed", "max_epochs", "rows", "features"), _is_count),
+        "w0": is_vector(head.get("features")),
+        "bias": lambda value: isinstance(value, bool),
+        "sha256": lambda value: isinstance(value, str),
+    }
+    check_fields(place, head, checks)
+    return head, _events(objects, head, name)
+
+
+def _objects(lines: Iterable[str], name: str) -> Iterator[tuple[str, Line]]:
+    for number, text in enumerate(lines, start=1):
+        if text.strip():
+            place = f"{name}, line {number}"
+            try:
+                line = json.loads(text)
+            except (ValueError, RecursionError):
+                line = None
+            if not isinstance(line, dict):
+                raise InputError(f"{place}: not a whole JSON object; the trace is cut or damaged")
+            yield place, line
+
+
+def _events(objects: Iterator[tuple[str, Line]], head: Line, name: str) -> Iterator[Event]:
+    is_dual, is_w = head["form"] == "dual", is_vector(head["features"])
+    update: Checks = {
+        "epoch": lambda value: _is_count(value) and value > 0,
+        "row": lambda value: _is_count(value) and value < head["rows"],
+        **({"alpha": is_number} if is_dual else {"w": is_w}),
+        "b": is_number,
+    }
+    result: Checks = {
+        "status": lambda value: value in STATUSES,
+        **dict.fromkeys(("epochs", "updates"), _is_count),
+        "w": is_w if head["features"] else lambda value: value is None,
+        "b": is_number,
+        "alpha": is_vector(head["rows"]) if is_dual else lambda value: value is None,
+    }
+    for seen, (place, line) in enumerate(objects):
+        if "status" not in line:
+            yield from_line(check_fields(place, line, update))
+            continue
+        fields = check_fields(place, line, result)
+        if fields["updates"] != seen:
+            raise InputError(f"{place}: {fields['updates']} updates are counted, {seen} are listed")
+        if extra := next(objects, None):
+            raise InputError(f"{extra[0]}: there is more after the result")
+        yield from_line(fields)
+        return
+    raise InputError(f"{name}: the trace is cut; it has no result line")
+
+
+def check_fields(place: str, fields: Line, checks: Checks) -> Line:
+    """The checked fields of a JSON object, or a refusal that names the first bad one."""
+    for name, is_valid in checks.items():
+        if name not in fields:
+            raise InputError(f"{place}: the field '{name}' is missing")
+        if not is_valid(fields[name]):
+            raise InputError(f"{place}: the field '{name}' cannot be {fields[name]!r:.60}")
+    return {name: fields[name] for name in checks}
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= sys.float_info.max
+
+
+def is_vector(size: Any) -> Callable[[Any], bool]:
+    return lambda v: isinstance(v, list) and len(v) == size and all(map(is_number, v))
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and value >= 0
