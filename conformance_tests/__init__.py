@@ -1,0 +1,1 @@
+"""The one suite that every backend passes, and the means to explain a failure."""

@@ -1,0 +1,55 @@
+"""Long runs and large arrays, where fast backends stop doing the plain thing."""
+
+import numpy as np
+import pytest
+
+import backends
+import spec
+from conformance_tests import large
+from conformance_tests.checking import assert_trace, checks, reference
+
+VARIANTS = [(build, "primal") for build in large.PRIMAL] + [
+    (build, form) for build in large.BOTH_FORMS for form in spec.FORMS
+]
+
+
+@checks("SHORTCUTS")
+@pytest.mark.parametrize("rule", spec.RULES)
+@pytest.mark.parametrize(("build", "form"), VARIANTS)
+def test_shortcut(backend, build, form, rule):
+    problem = build().replace(form=form, rule=rule)
+    expected = assert_trace(backend, problem)
+    assert backends.train(problem, backend).result() == expected.result()
+
+
+def any_claimed(backend, X, y):
+    form, rule = (
+        next(w for w in words if w in backend.supports) for words in (spec.FORMS, spec.RULES)
+    )
+    return spec.Problem(X, y, form, rule, eta=0.5, max_epochs=2)
+
+
+@checks("NUMBERS", "SWEEP")
+@pytest.mark.parametrize("form", spec.FORMS)
+def test_hundreds_of_rows(backend, form):
+    random = np.random.default_rng(3)
+    X, y = random.integers(-5, 6, (300, 11)), random.choice([1, -1], 300)
+    assert_trace(backend, spec.Problem(X, y, form, max_epochs=3))
+
+
+@checks("INPUT-TYPES")
+@pytest.mark.parametrize("layout", ["float32", "column-major", "columns-of-a-table", "mapped"])
+def test_layout(backend, layout, tmp_path):
+    """Over a megabyte, since smaller arrays reach a backend already converted."""
+    random = np.random.default_rng(4)
+    table, y = random.integers(-5, 6, (24, 11001)).astype(float), random.choice([1, -1], 24)
+    X = table[:, 1:].copy()
+    np.save(tmp_path / "X.npy", X)
+    stored = {
+        "float32": X.astype(np.float32),
+        "column-major": np.asfortranarray(X),
+        "columns-of-a-table": table[:, 1:],
+        "mapped": np.load(tmp_path / "X.npy", mmap_mode="r"),
+    }[layout]
+    expected = reference(any_claimed(backend, X, y))
+    assert_trace(backend, any_claimed(backend, stored, y), expected)
