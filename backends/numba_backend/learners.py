@@ -1,0 +1,231 @@
+"""The forms: how each scores a row fast, how it scores by the contract, and how it updates.
+
+A fast score is within `state.doubt` of the contract's. For a row of known length, it is within
+`state.error` times that length. docs/proofs.md derives the bounds.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from backends.numba_backend.compiling import inlined, seldom, with_methods
+from backends.numba_backend.rows import (
+    Dense,
+    Sparse,
+    compiled_rows,
+    dense_rows,
+    length,
+    ordered_dot,
+    padded,
+    value,
+)
+from spec import Problem
+from spec.arithmetic import ROUNDING, UNDERFLOW
+from spec.arrays import Floats
+from spec.rows import longest_row
+
+STATE = np.dtype(
+    [
+        ("b", "f8"),
+        ("doubt", "f8"),
+        ("error", "f8"),
+        ("reach", "f8"),  # no less than the length of w
+        ("mass", "f8"),  # the dual's sum of alpha times the size of its row
+        ("fresh_error", "f8"),  # the dual's error just after its shadow was rebuilt
+        ("updates", "i8"),  # since w was last measured; on a given matrix, since the start
+        ("is_whole", "i8"),  # 1 if X holds only integers, -1 if not, 0 until someone asks
+        ("budget", "i8"),  # rows to score before Python gets its turn
+    ]
+)
+
+
+@with_methods
+class Primal(NamedTuple):
+    rows: Dense | Sparse
+    y: Floats
+    steps: Floats
+    w: Floats
+    state: Any
+    radius: float
+    terms: int
+    has_bias: bool
+
+    def fast_score(self, i: int, upcoming: int) -> float:
+        return float(self.rows.fast_dot(i, self.w, upcoming) + self.state.b)
+
+    def contract_score(self, i: int, fast: float) -> float:
+        return float(ordered_dot(self.rows, i, self.w) + self.state.b)
+
+    def update(self, i: int) -> None:
+        state, step = self.state, self.steps[i]
+        self.rows.add(i, step, self.w)
+        if self.has_bias:
+            state.b += step
+        state.updates += 1
+        if state.updates > 64 + len(self.w) // 8:
+            self.refresh()
+        else:
+            _set_reach(self, state.reach + abs(step) * self.radius)
+
+    def refresh(self) -> None:
+        self.state.updates = 0
+        _set_reach(self, length(self.w, 0, len(self.w)))
+
+
+@inlined
+def _set_reach(primal: Primal, reach: float) -> None:
+    primal.state.reach = reach
+    _set_error(primal, ROUNDING * (primal.terms + 1) * reach)
+
+
+@inlined
+def _set_error(learner: "Primal | LinearDual", error: float) -> None:
+    learner.state.error = error
+    learner.state.doubt = error * learner.radius + UNDERFLOW
+
+
+@with_methods
+class LinearDual(NamedTuple):
+    """Decides from a shadow `w`, so that it needs no Gram matrix."""
+
+    rows: Dense
+    y: Floats
+    alpha: Floats
+    w: Floats
+    state: Any
+    radius: float
+    eta: float
+    grid: float  # eta is a whole multiple of this power of two
+    lengths: Floats  # of the rows with alpha > 0
+
+    def fast_score(self, i: int, upcoming: int) -> float:
+        return float(self.rows.fast_dot(i, self.w, upcoming) + self.state.b)
+
+    def contract_score(self, i: int, fast: float) -> float:
+        return _dual_score(self, i, fast)
+
+    def update(self, i: int) -> None:
+        state, rows, step = self.state, self.rows, self.eta * self.y[i]
+        if self.alpha[i] == 0:
+            self.lengths[i] = length(rows.values, i * rows.stride, rows.width)
+        self.alpha[i] += self.eta
+        state.b += step
+        rows.add(i, step, self.w)
+        moved = self.eta * self.lengths[i]
+        state.mass += moved
+        state.reach += moved
+        sums = (len(self.y) + 2 * rows.width + 3) * moved
+        roundings = sums + self.alpha[i] * self.lengths[i] + state.reach
+        _set_error(self, state.error + ROUNDING / 2 * roundings)
+
+    def refresh(self) -> None:
+        _rebuild_shadow(self)
+
+
+@seldom
+def _rebuild_shadow(dual: LinearDual) -> None:
+    """Make `w` the contract's own, and start its error afresh from the partial sums' lengths."""
+    state, w = dual.state, dual.w
+    for k in range(len(w)):
+        w[k] = 0.0
+    reach = partial_sums = 0.0
+    for j in range(len(dual.y)):
+        if dual.alpha[j] > 0:
+            dual.rows.add(j, dual.alpha[j] * dual.y[j], w)
+            reach = length(w, 0, len(w))
+        partial_sums += reach
+    roundings = 2 * partial_sums + (2 * dual.rows.width + 2) * state.mass
+    _set_error(dual, ROUNDING / 2 * roundings + UNDERFLOW)
+    state.reach, state.fresh_error = reach + state.error, state.error
+
+
+@seldom
+def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
+    """A number with the sign of the contract's score, by the cheapest route that proves it."""
+    state, rows = dual.state, dual.rows
+    row_length = length(rows.values, i * rows.stride, rows.width)
+    if abs(fast) > state.error * row_length + UNDERFLOW:
+        return fast
+    if state.mass * max(row_length, 1.0) < 2.0**52 * dual.grid and _is_whole(dual):
+        return fast
+    state.budget -= len(dual.y)
+    if state.error > 2 * state.fresh_error:
+        _rebuild_shadow(dual)
+        fast = dual.fast_score(i, i)
+        if abs(fast) > state.error * row_length + UNDERFLOW:
+            return fast
+    score = 0.0
+    for j in range(len(dual.y)):
+        if dual.alpha[j] > 0:
+            gram = 0.0
+            for k in range(rows.width):
+                gram += value(rows, j * rows.stride + k) * value(rows, i * rows.stride + k)
+            score += dual.alpha[j] * dual.y[j] * gram
+    return float(score + state.b)
+
+
+@inlined
+def _is_whole(dual: LinearDual) -> bool:
+    if dual.state.mass == 0:
+        return True  # nothing has been added up yet
+    if dual.state.is_whole == 0:
+        dual.state.is_whole = 1
+        for j in range(len(dual.y)):
+            for entry in dual.rows.entries(j):
+                if value(dual.rows, entry) != np.floor(value(dual.rows, entry)):
+                    dual.state.is_whole = -1
+                    return False
+    return bool(dual.state.is_whole > 0)
+
+
+@with_methods
+class GramDual(NamedTuple):
+    """Keeps a running, inexact copy of every row's `dot` in `w`."""
+
+    rows: Dense
+    y: Floats
+    alpha: Floats
+    w: Floats
+    state: Any
+    radius: float
+    eta: float
+
+    def fast_score(self, i: int, upcoming: int) -> float:
+        return float(self.w[i] + self.state.b)
+
+    def contract_score(self, i: int, fast: float) -> float:
+        score = 0.0
+        for j in range(len(self.y)):
+            if self.alpha[j] > 0:
+                score += self.alpha[j] * self.y[j] * value(self.rows, j * self.rows.stride + i)
+        return float(score + self.state.b)
+
+    def update(self, i: int) -> None:
+        state, step = self.state, self.eta * self.y[i]
+        self.alpha[i] += self.eta
+        state.b += step
+        self.rows.add(i, step, self.w)
+        state.updates += 1
+        state.mass += self.eta * self.radius
+        state.doubt = ROUNDING * (len(self.y) + state.updates + 1) * state.mass + UNDERFLOW
+
+    def refresh(self) -> None:
+        pass
+
+
+Learner = Primal | LinearDual | GramDual
+
+
+def learner_for(problem: Problem) -> Learner:
+    """The learner at the problem's start. It must be refreshed before its first score."""
+    n, d = problem.X.shape
+    state, y, radius, eta = np.zeros(1, STATE)[0], problem.y, problem.radius, problem.eta
+    if problem.gram is not None:
+        return GramDual(dense_rows(problem.gram), y, np.zeros(n), padded(n), state, radius, eta)
+    rows, w = compiled_rows(problem.X), padded(d)
+    if problem.form == "dual":
+        assert isinstance(rows, Dense), "sparse rows are for the primal form"
+        grid = 1 / eta.as_integer_ratio()[1]
+        return LinearDual(rows, y, np.zeros(n), w, state, radius, eta, grid, np.empty(n))
+    w[:d], state["b"] = problem.w0, problem.b0
+    return Primal(rows, y, problem.steps, w, state, radius, longest_row(problem.X), problem.bias)

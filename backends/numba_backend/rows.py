@@ -1,0 +1,153 @@
+"""Dense and sparse rows, with the three things that a perceptron does to one.
+
+Dense kernels read and write `w` a whole set of lanes at a time, so it is padded with zeros.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from backends.numba_backend.compiling import inlined, with_methods
+from backends.numba_backend.lanes import LANES, load, load_some, prefetch, spread, store, total
+from spec.arrays import Array, Floats
+from spec.rows import Rows
+from spec.sparse import SparseRows
+
+NARROW = 3  # up to this width the plain loop beats adding up the lanes
+CACHE_LINE = 64
+
+
+@with_methods
+class Dense(NamedTuple):
+    values: Array
+    stride: int
+    width: int
+
+    def entries(self, i: int) -> range:
+        return range(i * self.stride, i * self.stride + self.width)
+
+    def column(self, i: int, entry: int) -> int:
+        return entry - i * self.stride
+
+    def fast_dot(self, i: int, w: Floats, upcoming: int) -> float:
+        """The products added in any order, while row `upcoming` is fetched from memory."""
+        if self.width <= NARROW:
+            prefetch(self.values, upcoming * self.stride)
+            return ordered_dot(self, i, w)
+        x, start, later = self.values, i * self.stride, upcoming * self.stride
+        last = (self.width - 1) & -LANES
+        even, odd = load_some(x, start + last, self.width - last) * load(w, last), spread(0.0)
+        prefetch(x, later + last)
+        prefetch(x, later + self.width - 1)
+        k = 0
+        while k < last:
+            prefetch(x, later + k)
+            even, odd = odd + load(x, start + k) * load(w, k), even
+            k += LANES
+        return float(total(even + odd))
+
+    def add(self, i: int, step: float, w: Floats) -> None:
+        if self.width <= NARROW:
+            add_each(self, i, step, w)
+            return
+        x, start, steps = self.values, i * self.stride, spread(step)
+        last = (self.width - 1) & -LANES
+        store(w, last, load(w, last) + steps * load_some(x, start + last, self.width - last))
+        k = 0
+        while k < last:
+            store(w, k, load(w, k) + steps * load(x, start + k))
+            k += LANES
+
+
+@with_methods
+class Sparse(NamedTuple):
+    values: Array
+    indices: Array
+    indptr: Array
+
+    def entries(self, i: int) -> range:
+        return range(self.indptr[i], self.indptr[i + 1])
+
+    def column(self, i: int, entry: int) -> int:
+        return int(self.indices[np.uint64(entry)])
+
+    def fast_dot(self, i: int, w: Floats, upcoming: int) -> float:
+        entry, stop = self.indptr[i], self.indptr[i + 1]
+        offset = self.indptr[upcoming] - entry
+        first = second = third = fourth = 0.0
+        while entry + 4 <= stop:
+            prefetch(self.values, entry + offset)
+            prefetch(self.indices, entry + offset)
+            first += product(self, i, entry, w)
+            second += product(self, i, entry + 1, w)
+            third += product(self, i, entry + 2, w)
+            fourth += product(self, i, entry + 3, w)
+            entry += 4
+        for rest in range(entry, stop):
+            first += product(self, i, rest, w)
+        return (first + second) + (third + fourth)
+
+    def add(self, i: int, step: float, w: Floats) -> None:
+        add_each(self, i, step, w)
+
+
+@inlined
+def value(rows: Dense | Sparse, entry: int) -> float:
+    # An unsigned index spares Numba's test for one that counts from the end.
+    return np.float64(rows.values[np.uint64(entry)])
+
+
+@inlined
+def product(rows: Dense | Sparse, i: int, entry: int, w: Floats) -> float:
+    return float(w[np.uint64(rows.column(i, entry))] * value(rows, entry))
+
+
+@inlined
+def ordered_dot(rows: Dense | Sparse, i: int, w: Floats) -> float:
+    """The contract's `dot`."""
+    result = 0.0
+    for entry in rows.entries(i):
+        result += product(rows, i, entry, w)
+    return result
+
+
+@inlined
+def add_each(rows: Dense | Sparse, i: int, step: float, w: Floats) -> None:
+    for entry in rows.entries(i):
+        w[np.uint64(rows.column(i, entry))] += step * value(rows, entry)
+
+
+@inlined
+def length(values: Array, start: int, count: int) -> float:
+    """No less than the Euclidean length of these values, even where their squares underflow."""
+    squares, other = spread(0.0), spread(0.0)
+    for k in range(0, count, LANES):
+        part = load_some(values, start + k, min(count - k, LANES))
+        squares, other = other + part * part, squares
+    return math.sqrt(total(squares + other)) * 1.001 + 1e-150
+
+
+def padded(width: int) -> Floats:
+    """Zeros that fill whole sets of lanes, each within one cache line."""
+    size = width + -width % LANES
+    if size == LANES:
+        return np.zeros(size)
+    room = np.zeros(size + LANES)
+    start = -room.ctypes.data % CACHE_LINE // room.itemsize
+    return room[start : start + size]
+
+
+def dense_rows(X: Array) -> Dense:
+    n, d = X.shape
+    if X.flags.c_contiguous:
+        return Dense(X.reshape(-1), d, d)
+    stride = X.strides[0] // X.itemsize
+    flat = np.lib.stride_tricks.as_strided(X, ((n - 1) * stride + d,), (X.itemsize,))
+    return Dense(flat, stride, d)
+
+
+def compiled_rows(X: Rows) -> Dense | Sparse:
+    if isinstance(X, SparseRows):
+        return Sparse(X.data, X.indices.view(np.uint32), X.indptr)
+    return dense_rows(X)

@@ -1,0 +1,109 @@
+"""A child process that talks in lines, and can neither block us for long nor outlive us."""
+
+import atexit
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import IO, cast
+
+STDERR_BYTES = 600
+CHUNK = 1 << 16
+
+
+class Ended(Exception):
+    """The process gave no further line. The message says why."""
+
+
+class Process:
+    def __init__(self, arguments: list[str]) -> None:
+        pipe = subprocess.PIPE
+        # In a session of its own, so that whatever it starts can be stopped with it.
+        self.child = subprocess.Popen(
+            arguments, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+        self.chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self.lines: list[bytes] = []
+        self.partial = self.stderr = b""
+        self.is_stopped, self.last_written = False, 0.0
+        self.stderr_reader = threading.Thread(target=self._read_stderr, daemon=True)
+        self.stderr_reader.start()
+        threading.Thread(target=self._read_stdout, daemon=True).start()
+        atexit.register(self.stop)
+
+    def send(self, lines: Iterable[str]) -> None:
+        """Write in the background, since the process may never read."""
+
+        def write() -> None:
+            with suppress(OSError, ValueError):  # `line` reports a process that has gone
+                for line in lines:
+                    rest = memoryview(f"{line}\n".encode())
+                    while rest:
+                        rest = rest[cast(IO[bytes], self.child.stdin).write(rest) :]
+                    self.last_written = time.monotonic()
+
+        threading.Thread(target=write, daemon=True).start()
+
+    def line(self, seconds: float, longest: int) -> str:
+        """The next line that is not blank. Time spent reading its input is not held against it."""
+        asked = time.monotonic()
+        while not self.lines:
+            if len(self.partial) > longest:
+                raise Ended(f"wrote endless output: a line of more than {longest:,} characters")
+            if time.monotonic() > max(asked, self.last_written) + seconds:
+                raise Ended(f"hung: it wrote no line for {seconds:g} s (does it flush its output?)")
+            try:
+                chunk = self.chunks.get(timeout=0.1)
+            except queue.Empty:
+                if self.child.poll() is not None:  # something that it started holds the pipe open
+                    raise Ended(self._ending()) from None
+                continue
+            if not chunk and not self.partial:
+                raise Ended(self._ending())
+            *whole, self.partial = (self.partial + (chunk or b"\n")).split(b"\n")
+            self.lines = [line for line in reversed(whole) if line.strip()]
+        return self.lines.pop().decode(errors="replace").strip()
+
+    def stop(self) -> str:
+        """End the process and its descendants, and return the end of its stderr."""
+        if not self.is_stopped:
+            self.is_stopped = True
+            atexit.unregister(self.stop)
+            with suppress(ProcessLookupError, PermissionError):
+                if sys.platform == "win32":
+                    self.child.kill()
+                else:
+                    os.killpg(self.child.pid, signal.SIGKILL)
+            self.child.wait()
+            cast(IO[bytes], self.child.stdin).close()
+            self.stderr_reader.join(0.5)
+        return self.stderr.decode(errors="replace").strip()
+
+    def _ending(self) -> str:
+        try:
+            status = self.child.wait(1)
+        except subprocess.TimeoutExpired:
+            return "closed its output before it had answered"
+        if status < 0:
+            return f"crashed: {signal.strsignal(-status)}"
+        return f"crashed: exit status {status}" if status else "exited before it had answered"
+
+    def _read_stdout(self) -> None:
+        with cast(IO[bytes], self.child.stdout) as pipe:
+            chunk: bytes | None = None
+            while chunk != b"" and not self.is_stopped:
+                chunk = pipe.read(CHUNK)
+                while not self.is_stopped:
+                    with suppress(queue.Full):
+                        self.chunks.put(chunk, timeout=0.1)
+                        break
+
+    def _read_stderr(self) -> None:
+        with cast(IO[bytes], self.child.stderr) as pipe:
+            while chunk := pipe.read(CHUNK):
+                self.stderr = (self.stderr + chunk)[-STDERR_BYTES:]
