@@ -59,7 +59,6 @@ def stream(
     problem: Problem, backend: str | Backend = "auto", watch: Watcher | None = None
 ) -> Generator[Event, None, None]:
     """Every update as it is made, and last the run."""
-    is_dual = problem.form == "dual"
     with closing(batches(problem, backend, 1)) as training:
         while True:
             try:
@@ -70,11 +69,15 @@ def stream(
             if watch:
                 watch(batch)
             if len(batch.rows):
-                epoch, row, b = int(batch.epochs[0]), int(batch.rows[0]), float(batch.b)
-                if is_dual:
-                    yield Update(epoch, row, b, None, float(batch.state[row]))
-                else:
-                    yield Update(epoch, row, b, tuple(np.asarray(batch.state, float).tolist()))
+                yield as_update(problem, batch)
+
+
+def as_update(problem: Problem, batch: Batch) -> Update:
+    """The last update of a batch."""
+    epoch, row, b = int(batch.epochs[-1]), int(batch.rows[-1]), float(batch.b)
+    if problem.form == "dual":
+        return Update(epoch, row, b, None, float(batch.state[row]))
+    return Update(epoch, row, b, tuple(np.asarray(batch.state, float).tolist()))
 
 
 def batches(problem: Problem, backend: str | Backend, size: int) -> Generator[Batch, None, Run]:

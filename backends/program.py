@@ -106,7 +106,9 @@ def _update(line: str, n: int, size: int) -> tuple[int, int, float, list[float]]
             return int(words[1]), int(words[2]), _number(words[3]), list(map(_number, words[4:]))
     except ValueError:
         pass
-    raise _garbled(line, f"'update EPOCH ROW B' with ROW from 0 to {n - 1}, and {size} more numbers")
+    raise _garbled(
+        line, f"'update EPOCH ROW B' with ROW from 0 to {n - 1}, and {size} more numbers"
+    )
 
 
 def _result(line: str, d: int, n: int) -> Result:

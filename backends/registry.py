@@ -22,9 +22,9 @@ def names() -> list[str]:
 @cache
 def load(name: str) -> Backend:
     """The backend called `name`, or an `InputError` that says why it cannot load."""
-    find = _finder(name)
+    importer = find(name)
     try:
-        return as_backend(find(), name)
+        return as_backend(importer(), name)
     except (Exception, SystemExit) as error:  # someone else's code may raise anything
         reason = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"backend {name} cannot load: {reason}") from error
@@ -47,10 +47,14 @@ def claims(words: Any) -> frozenset[str]:
     return claimed
 
 
-def _finder(name: str) -> Callable[[], Any]:
+def find(name: str) -> Callable[[], Any]:
+    """A function that imports what `name` stands for, without importing it yet."""
     if name in BUILT_IN:
         return partial(importlib.import_module, f"backends.{name}_backend")
     source, _, attribute = name.rpartition(":")
+    for file in (name, source):
+        if file.endswith(".py") and not Path(file).is_file():
+            raise InputError(f"unknown backend {name!r}: there is no such file")
     if name.endswith(".py"):
         return partial(_import_file, name)
     if source.endswith(".py"):
@@ -80,8 +84,6 @@ def _import_module(name: str) -> Any:
 
 def _import_file(name: str) -> Any:
     path = Path(name).resolve()
-    if not path.is_file():
-        raise InputError("there is no such file")
     location = importlib.util.spec_from_file_location(f"perceptron_plugin_{path.stem}", path)
     assert location and location.loader, "a .py file always has a loader"
     module = sys.modules[location.name] = importlib.util.module_from_spec(location)

@@ -91,9 +91,8 @@ def test_bias_is_a_constant_feature(backend, for_all):
 @checks("TOGETHER")
 @exact_and_rounded
 def test_together_equals_alone(backend, for_all, data):
-    if not backend.train_together:
-        pytest.skip("not claimed: train_together")
-    counts = st.sampled_from([2, 3, 9, 17, 26])
+    # Without a pass of its own, a backend trains them one by one, and a few are test enough.
+    counts = st.sampled_from([2, 3, 9, 17, 26] if backend.train_together else [2])
 
     @for_all(problems(backend, *DATA[data]), counts, st.booleans(), st.sampled_from(backends.KEEPS))
     def _(problem, count, is_sparse, keep):

@@ -24,12 +24,13 @@ are compared with `==`.
 A sparse `X` is an object with `data`, `indices`, `indptr` and `shape`. A program reports a
 `stalled` run as `converged`, and the `.out` files say so. The iris rows are Fisher's (1936).
 """
+GUIDE = "VECTORS.md"
 LARGEST_AS_TEXT = 500
 
 
 def vector_files() -> Iterator[tuple[str, str]]:
     """Each file's name and text."""
-    yield "README.md", README
+    yield GUIDE, README
     for id, case in fixed_cases().items():
         yield f"{id}.json", fixture_text(case)
         is_small = (

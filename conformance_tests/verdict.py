@@ -19,6 +19,7 @@ OTHER_ARITHMETIC = (
 class Verdict:
     name: str
     outcomes: list[Outcome]
+    options: list[str]  # those that test this backend again
 
     @cached_property
     def failures(self) -> list[Outcome]:

@@ -64,9 +64,11 @@ def errors(problem: Problem, w: Floats | None, b: float, alpha: Floats | None = 
     return int(np.count_nonzero(wrong if problem.weights is None else wrong[problem.order]))
 
 
-def loss(problem: Problem, w: Floats, b: float) -> float:
+def loss(problem: Problem, w: Floats | None, b: float, alpha: Floats | None = None) -> float:
     """Minus the sum of `y * score` over the mistakes."""
-    wrong = mistakes(problem, w, b)
+    wrong = mistakes(problem, w, b, alpha)
+    if problem.gram is not None:
+        return math.fsum(np.abs(_training_scores(problem, w, b, alpha)[wrong]))
     return math.fsum(np.abs(scores(problem.X[wrong], w, b))) if len(wrong) else 0.0
 
 

@@ -3,6 +3,9 @@
 import html
 from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
+
+from spec.comparison import Difference
 from spec.run import Event, Run, Update
 
 SHOWN_UPDATES = 20
@@ -84,3 +87,17 @@ def as_html(run: Run) -> str:
         for tag, row in zip(["th"] + ["td"] * len(table), table)
     )
     return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>{summary}"
+
+
+def hidden_difference(difference: Difference) -> str | None:
+    """The first differing entry of a vector, when it lies beyond those that `describe` shows."""
+    if difference.field not in ("w", "alpha"):
+        return None
+    sides = (
+        np.atleast_1d(getattr(e, difference.field)) for e in (difference.left, difference.right)
+    )
+    for k, (ours, theirs) in enumerate(zip(*sides)):
+        if ours != theirs:
+            entry = f"entry {k + 1} of {difference.field}: {exact(ours)} against {exact(theirs)}"
+            return entry if k >= SHOWN_VALUES else None
+    return None
