@@ -1,0 +1,25 @@
+"""What people touch: the command, file reading, pictures, theory and the estimator.
+
+Names are imported on first use, because some of them need the `lab` extra.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "Model": "models.saved",
+    "Perceptron": "models.estimator",
+    "explain": "theory",
+    "load": "datasets",
+    "plot": "plots",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from perceptron_lab.extras import needing_lab
+
+    with needing_lab(f"perceptron_lab.{name}"):
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
