@@ -1,0 +1,109 @@
+"""Judging what an unchanged program printed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import backends
+import spec
+from perceptron_lab.datasets import Dataset
+from perceptron_lab.printouts.hints import hints
+from perceptron_lab.printouts.judge import Judge, Judgement
+from perceptron_lab.printouts.printed import Printed, measured
+from perceptron_lab.printouts.reader import readings
+from spec import Event, InputError, Run, Update, trace
+from spec.problem import SETTINGS
+from spec.table import count
+
+
+@dataclass
+class Report:
+    form: str
+    how: str
+    judgement: Judgement
+
+    @property
+    def is_right(self) -> bool:
+        return self.judgement.is_legal and self.judgement.is_finished
+
+
+def check(data: Dataset, text: str, name: str, **settings: Any) -> Report:
+    """Judge a trace or a printout. `settings` may give the form, eta and the start."""
+    if trace.FORMAT in text.lstrip().partition("\n")[0]:
+        return _check_trace(data, text, name, settings)
+    n, d = data.X.shape
+    wanted = settings.pop("form", None)
+    found = readings(text, n, d)
+    if "w0" in settings or "b0" in settings:
+        found = [reading for reading in found if reading.form == "primal"] or found
+    if not (found := [reading for reading in found if wanted in (None, reading.form)]):
+        sought = {"primal": f"a w of {d}", "dual": f"an alpha of {n}"}
+        what = sought.get(wanted) or " or ".join(sought.values())
+        why = "it is empty" if not text.strip() else f"no line holds {what} numbers"
+        raise InputError(
+            f"{name}: {why}. Print the state after each update. "
+            "A program that tests `< 0` instead of `<= 0` never updates from a zero start"
+        )
+    tried = []
+    for reading in found:
+        problem, states = data.problem(form=reading.form, **settings), measured(reading.states)
+        tried.append((Judge(problem).judge(states), reading, problem, states))
+    tried.sort(key=lambda t: (t[0].is_legal, t[0].is_finished, t[0].steps), reverse=True)
+    judgement, reading, problem, states = tried[0]
+    if not judgement.is_legal and judgement.steps == 0:
+        if len({other.form for other in found}) > 1:
+            raise InputError(
+                f"{name}: its numbers could be w or alpha, and neither reading starts with a legal "
+                "step; give --form primal or --form dual"
+            )
+        if len(states) == 1:
+            judgement.notes.append(
+                "Only one state is printed; a run needs the state after each update."
+            )
+    how = f"{count(len(states), 'state')}, {reading.how}"
+    if judgement.repeats:
+        how += f"; {judgement.repeats} of them only show the start or repeat a state"
+    report = Report(reading.form, how, judgement)
+    if not report.is_right:
+        judgement.notes += hints(problem, states, judgement)
+    return report
+
+
+def _check_trace(data: Dataset, text: str, name: str, settings: dict[str, Any]) -> Report:
+    def events() -> Iterator[Event]:
+        return trace.parse_trace(text.splitlines(), name)[1]
+
+    head = trace.parse_trace(text.splitlines(), name)[0]
+    if not head["features"]:
+        raise InputError(f"{name} is the trace of a kernel run; use `compare` for those")
+    problem = data.problem(**{key: head[key] for key in SETTINGS if key in head})
+    if trace.digest(problem) != head["sha256"]:
+        raise InputError(f"{name} is the trace of other data, or of other columns or classes")
+    for key, value in settings.items():
+        if value != head[key]:
+            raise InputError(f"{name} was made with {key} = {head[key]}, not {value}")
+    how = "as a trace, with the settings in its header"
+    for run in events():  # a cut file is refused before it is judged
+        pass
+    assert isinstance(run, Run)
+    if run.status == "converged" and not spec.first_difference(backends.stream(problem), events()):
+        return Report(problem.form, how, Judgement(run.updates, True, True, [problem.rule]))
+    judgement = Judge(problem).judge(_as_printed(text, name))
+    if judgement.is_legal and run.status == "converged" and not judgement.is_finished:
+        judgement.notes.append("The trace says `converged`, which is not true.")
+    if judgement.is_legal and not spec.first_difference(backends.stream(problem), events()):
+        judgement.rules = [problem.rule]
+    return Report(problem.form, how, judgement)
+
+
+def _as_printed(text: str, name: str) -> Iterator[Printed]:
+    lines = [number for number, line in enumerate(text.splitlines(), start=1) if line.strip()]
+    for line, event in zip(lines[1:], trace.parse_trace(text.splitlines(), name)[1]):
+        given = {key: getattr(event, key) for key in ("w", "alpha", "b")}
+        values = {key: np.atleast_1d(value) for key, value in given.items() if value is not None}
+        slack: dict[str, Any] = {key: np.zeros(len(value)) for key, value in values.items()}
+        yield Printed(
+            line, values, slack, event.row if isinstance(event, Update) else None, 2.0**-48
+        )

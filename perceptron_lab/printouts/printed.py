@@ -1,0 +1,55 @@
+"""Printed digits as numbers, each with how much the printing may have rounded it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from perceptron_lab.printouts.reader import State
+from spec.arrays import Floats
+
+
+@dataclass
+class Printed:
+    line: int
+    values: dict[str, Floats]
+    slack: dict[str, Floats | float]
+    row: int | None = None  # only a trace names the row, and then alpha is that row's alone
+    noise: float = 2.0**-23  # a printout may come from float32 arithmetic
+
+
+def measured(states: list[State]) -> list[Printed]:
+    """Printing drops trailing zeros, so precision is judged from the longest numbers of a kind."""
+    digits = [
+        {name: list(map(_digits, tokens)) for name, tokens in s.values.items()} for s in states
+    ]
+    finest, longest = {}, {}
+    for name in ("w", "alpha", "b"):
+        every = [pair for state in digits for pair in state.get(name, ())]
+        finest[name] = min((last for last, _ in every), default=0)
+        longest[name] = max((count for _, count in every), default=0)
+
+    def slack(name: str, last: int, count: int) -> float:
+        by_significant_digits = last + count - longest[name] if count else finest[name]
+        return float(0.5 * 10.0 ** min(300, last, max(finest[name], by_significant_digits)))
+
+    return [
+        Printed(
+            state.line,
+            {name: np.array(list(map(float, tokens))) for name, tokens in state.values.items()},
+            {
+                name: np.array([slack(name, *pair) for pair in pairs])
+                for name, pairs in found.items()
+            },
+        )
+        for state, found in zip(states, digits)
+    ]
+
+
+def _digits(token: str) -> tuple[int, int]:
+    """The power of ten of the last digit, and how many digits are significant."""
+    parts = re.fullmatch(r"[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d+))?", token)
+    if not parts:
+        return 0, 0
+    whole, fraction, exponent = parts.groups()
+    return int(exponent or 0) - len(fraction), len((whole + fraction).lstrip("0"))
