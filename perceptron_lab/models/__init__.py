@@ -1,0 +1,1 @@
+"""Trained models: prediction, saved files, and the scikit-learn estimator."""

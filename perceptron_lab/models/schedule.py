@@ -1,0 +1,77 @@
+"""How long the estimator trains, in legs that each go on from the last one's weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import spec
+from backends import train_many
+from backends.driver import LARGE_BATCH
+from backends.keep import keeper
+from spec import Backend, Problem, Run
+from spec.rows import values_per_row
+
+MOST_EPOCHS = 1000
+WORK = 4e8  # values read per class before a plateau may end the run
+WORK_PER_ROW = 16  # what a row costs beyond its values
+PROGRESS = 0.98  # a leg must bring the updates per epoch below this share of the fewest so far
+
+
+@dataclass
+class History:
+    """One class's legs so far: the last state with the totals, and the state that `keep` asks for."""
+
+    last: Run
+    kept: Run
+    visits: int
+
+    def then(self, leg: "History", problem: Problem, keep: str) -> "History":
+        kept, visits = leg.kept, self.visits + leg.visits
+        if keep == "pocket":
+            kept = min(self.kept, kept, key=lambda run: spec.errors(problem, run.w, run.b))
+        elif keep != "last" and visits:
+            old, new = self.visits / visits, leg.visits / visits
+            w = old * self.kept.w + new * kept.w  # type: ignore[operator]
+            kept = replace(kept, w=w, b=old * self.kept.b + new * kept.b)
+        epochs, updates = self.last.epochs + leg.last.epochs, self.last.updates + leg.last.updates
+        return History(replace(leg.last, epochs=epochs, updates=updates), kept, visits)
+
+
+def run_leg(problems: Sequence[Problem], backend: str | Backend, keep: str) -> list[History]:
+    keepers = [keeper(problem, keep) for problem in problems]
+    size = 1 if keepers[0].needs_every_state else LARGE_BATCH
+    runs = train_many(
+        problems, backend, watch=lambda k, batch: keepers[k].see(batch), batch_size=size
+    )
+    return [
+        History(run, kept.kept(run), run.epochs * len(problem.order))
+        for problem, run, kept in zip(problems, runs, keepers)
+    ]
+
+
+def resumed(problem: Problem, history: History, epochs: int) -> Problem:
+    """The next leg. Its seed moves on, so that it does not repeat the last leg's orders."""
+    last, seed = history.last, (problem.seed + history.last.epochs) % 2**32
+    return problem.replace(w0=last.w, b0=last.b, seed=seed, max_epochs=epochs)
+
+
+def affordable_epochs(problem: Problem) -> int:
+    width = values_per_row(problem.X) or problem.n_rows
+    return min(MOST_EPOCHS, max(5, int(WORK / (problem.n_rows * (width + WORK_PER_ROW)))))
+
+
+def run_to_plateau(problems: Sequence[Problem], backend: str | Backend, keep: str) -> list[History]:
+    """A first leg as long as the problems say, then short ones while the updates keep falling."""
+    histories = run_leg(problems, backend, keep)
+    done = problems[0].max_epochs
+    fewest = {k: history.last.updates / done for k, history in enumerate(histories)}
+    going = [k for k in fewest if histories[k].last.status == "limit"]
+    while going and done < MOST_EPOCHS and problems[0].form == "primal":
+        epochs = min(max(2, done // 4), MOST_EPOCHS - done)
+        legs = run_leg([resumed(problems[k], histories[k], epochs) for k in going], backend, keep)
+        done += epochs
+        for k, leg in zip(list(going), legs):
+            histories[k] = histories[k].then(leg, problems[k], keep)
+            if leg.last.status != "limit" or leg.last.updates / epochs >= PROGRESS * fewest[k]:
+                going.remove(k)
+            fewest[k] = leg.last.updates / epochs
+    return histories
