@@ -1,0 +1,95 @@
+"""The work that the benchmark times. All of it is generated from fixed seeds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+Data = tuple[Any, Any]
+
+
+@dataclass
+class Workload:
+    group: str
+    name: str
+    data: Callable[[], Data]
+    epochs: int
+    rule: str = "sweep"
+    through_estimator: bool = False
+
+
+def dense(n: int, d: int, noise: float = 0.0, whole: bool = False, classes: int = 2) -> Data:
+    random = np.random.default_rng([n, d])
+    X = random.integers(-9, 10, (n, d)).astype(float) if whole else random.normal(size=(n, d))
+    return X, _labels(X, noise, classes, random)
+
+
+def text_like(n: int, d: int, per_row: int, classes: int) -> Data:
+    """Unit-length rows whose columns follow a power law, as words do."""
+    random = np.random.default_rng([n, d])
+    lengths = random.poisson(per_row, n) + 1
+    columns = (d * random.random(lengths.sum()) ** 3).astype(np.int32)
+    rows = np.repeat(np.arange(n, dtype=np.int32), lengths)
+    X = sparse.csr_matrix((random.random(len(rows)), (rows, columns)), (n, d))
+    X.data /= np.repeat(np.sqrt(np.add.reduceat(X.data**2, X.indptr[:-1])), np.diff(X.indptr))
+    return X, _labels(X, 0.05, classes, random)
+
+
+def _labels(X: Any, noise: float, classes: int, random: np.random.Generator) -> Any:
+    scores = X @ random.normal(size=(X.shape[1], classes))
+    labels = (scores - scores.mean(axis=0) * sparse.issparse(X)).argmax(axis=1)
+    flipped = random.random(len(labels)) < noise
+    labels = (labels + flipped * random.integers(1, classes, len(labels))) % classes
+    return 2 * labels - 1 if classes == 2 else labels
+
+
+# Rows, features, epochs, label noise, and whether the values are integers.
+QUICK = [(200, 20, 1000, 0.1, False), (20_000, 5, 20, 0.05, True), (20_000, 100, 20, 0.0, False)]
+FULL = [
+    (200, 2, 1, 0.0, False),
+    (200, 2000, 1, 0.2, False),
+    (1000, 2, 1000, 0.2, False),
+    (2000, 300, 100, 0.1, True),
+    (5000, 30, 200, 0.02, False),
+    (10_000, 8, 100, 0.2, True),
+    (10_000, 2000, 10, 0.2, False),
+    (60_000, 784, 5, 0.05, True),
+    (100_000, 10, 50, 0.0, False),
+    (100_000, 100, 1, 0.0, False),
+    (100_000, 100, 20, 0.0, False),
+    (100_000, 100, 20, 0.2, False),
+    (1_000_000, 2, 5, 0.1, False),
+    (1_000_000, 20, 1, 0.2, True),
+    (1_000_000, 50, 10, 0.01, False),
+]
+
+
+def workloads(quick: bool) -> Iterator[Workload]:
+    yield Workload(
+        "one call",
+        "Example 1",
+        lambda: (np.array([[3.0, 3], [4, 3], [1, 1]]), np.array([1, 1, -1])),
+        1000,
+    )
+    for n, d, epochs, noise, whole in QUICK if quick else sorted(QUICK + FULL):
+        name = f"{n:,} × {d:,}, {noise:.0%} noise" + ", integers" * whole
+        yield Workload("dense", name, partial(dense, n, d, noise, whole), epochs)
+    if quick:
+        return
+    for n, d in ((100_000, 100), (300_000, 20)):
+        yield Workload("long", f"{n:,} × {d}, separable", partial(dense, n, d), 500)
+    for n, d, noise in ((5000, 30, 0.1), (100_000, 100, 0.05), (1_000_000, 4, 0.1)):
+        name = f"{n:,} × {d}, {noise:.0%} noise"
+        yield Workload("shuffle", name, partial(dense, n, d, noise), 10, "shuffle")
+    for name, data, epochs in (
+        ("2,000 × 30, 2 classes", partial(dense, 2000, 30, 0.05), 20),
+        ("100,000 × 100, 2 classes", partial(dense, 100_000, 100, 0.05), 20),
+        ("30,000 × 784, 10 classes", partial(dense, 30_000, 784, 0.05, classes=10), 5),
+        ("5,000 × 64, 10 classes", partial(dense, 5000, 64, 0.05, classes=10), 50),
+        ("sparse 20,000 × 100,000, 20 classes", partial(text_like, 20_000, 100_000, 120, 20), 10),
+        ("sparse 100,000 × 50,000, 2 classes", partial(text_like, 100_000, 50_000, 80, 2), 10),
+    ):
+        yield Workload("estimator", name, data, epochs, through_estimator=True)

@@ -1,0 +1,39 @@
+"""`perceptron new-backend`: write a small working backend to start from."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from spec import InputError
+
+TEMPLATES = Path(__file__).parents[1] / "templates"
+LANGUAGES = {
+    "python": ("py", "perceptron conform --backend {name}.py"),
+    "java": ("java", 'perceptron conform --command "java {name}.java"'),
+    "c": (
+        "c",
+        "cc -O2 -ffp-contract=off -o {name} {name}.c && perceptron conform --command ./{name}",
+    ),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="such as MyPerceptron")
+    parser.add_argument(
+        "--language", choices=list(LANGUAGES), default="python", help="default: python"
+    )
+
+
+def main(options: Namespace) -> int:
+    name, (suffix, command) = options.name, LANGUAGES[options.language]
+    is_java = options.language == "java"
+    if not re.fullmatch(r"[A-Za-z]\w*" if is_java else r"[A-Za-z][-\w]*", name, re.ASCII):
+        raise InputError(f"the name {name!r} must be a letter followed by letters, digits or _")
+    text = (TEMPLATES / f"backend.{suffix}.txt").read_text(encoding="utf-8")
+    try:
+        with open(f"{name}.{suffix}", "x", encoding="utf-8") as file:
+            file.write(text.replace("{name}", name))
+    except FileExistsError:
+        raise InputError(f"{name}.{suffix} already exists; choose another name") from None
+    print(f"Wrote {name}.{suffix}. Test it with:\n{command.format(name=name)}")
+    return 0

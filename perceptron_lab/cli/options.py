@@ -1,0 +1,159 @@
+"""The options that several commands share, and what they turn into."""
+
+import csv
+import math
+import os
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import backends
+import spec
+from backends.program import DEFAULT_TIMEOUT
+from perceptron_lab import datasets
+from spec import Backend, InputError, Kernel
+from spec.kernels import KERNELS
+from spec.problem import SETTINGS
+
+READING: tuple[str, ...] = ("label", "positive", "classes", "features", "drop", "skip_incomplete")
+READING += ("header", "decimal", "sheet")
+
+
+def words(text: str) -> list[str]:
+    """A list with commas; quotes keep a name that holds one together."""
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def numbers(text: str) -> list[float]:
+    return [float(part) for part in text.strip("()[]").replace(",", " ").split()]
+
+
+def whole(text: str) -> int:
+    """Also takes `1e6`."""
+    if not abs(float(text)) < 1e30 or Decimal(text) != int(Decimal(text)):
+        raise ValueError(text)
+    return int(Decimal(text))
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError("it must be a number of seconds above 0")
+    return float(text)
+
+
+def add_file(parser: ArgumentParser, optional: bool = False) -> Any:
+    help = "a file, - for standard input, or a fixture id such as example1, example2 or xor"
+    parser.add_argument("data", metavar="DATA", nargs="?" if optional else None, help=help)
+    add = parser.add_argument_group("reading the data").add_argument
+    add("--label", metavar="COLUMN", help="first, last, a name, or a number from 1")
+    add("--drop", type=words, default=[], metavar="COLUMNS", help="columns to leave out")
+    add("--skip-incomplete", action="store_true", help="leave out rows with a bad or missing cell")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    add("--sheet", help="which sheet of a workbook")
+    return add
+
+
+def add_data(parser: ArgumentParser, optional: bool = False) -> None:
+    add = add_file(parser, optional)
+    add("--features", type=words, default=[], metavar="COLUMNS", help="such as 1,3-5 or names")
+    add("--classes", type=words, default=[], metavar="A,B", help="use only these classes")
+    add("--positive", metavar="CLASS", help="the class taken as +1 (default: the larger)")
+
+
+def add_start(parser: ArgumentParser) -> Any:
+    add = parser.add_argument_group("training").add_argument
+    add("--form", choices=spec.FORMS, help="default: primal")
+    add("--eta", type=float, help="the learning rate (default: 1)")
+    add("--w0", type=numbers, metavar="W,W", help="the primal's first w (default: zeros)")
+    add("--b0", type=float, help="the primal's first b (default: 0)")
+    return add
+
+
+def add_training(parser: ArgumentParser, kernels: bool = True) -> None:
+    add = add_start(parser)
+    add("--rule", choices=spec.RULES, help="which mistake comes next (default: sweep)")
+    add("--seed", type=whole, help="for shuffle and random (default: 0)")
+    add("--max-epochs", type=whole, metavar="N", help="default: 1000")
+    add("--no-bias", dest="bias", action="store_false", default=None, help="keep b at 0")
+    if kernels:
+        add("--kernel", choices=KERNELS, help="for the dual form")
+        add("--degree", type=whole, help="of the poly kernel (default: 2)")
+        add("--gamma", type=float, help="of either kernel (default: 1)")
+        add("--coef0", type=float, help="of the poly kernel (default: 1)")
+
+
+def add_backends(parser: ArgumentParser, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+    add = parser.add_argument_group("backend").add_argument
+    add(
+        "--backend",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a name, file.py or module:object",
+    )
+    add("--command", action="append", default=[], help='a program, such as "java My.java"')
+    add("--timeout", type=seconds, default=timeout, help="seconds that a program may be silent")
+
+
+def dataset(options: Namespace) -> datasets.Dataset:
+    return datasets.load(options.data, **_given(options, READING))
+
+
+def reading_options(options: Namespace) -> list[str]:
+    """The options that read the same data again, for a command that we suggest."""
+    again = []
+    for name, value in _given(options, READING).items():
+        flag = "--" + name.replace("_", "-")
+        if value is True or (name == "header" and value is False):
+            again.append(flag if value else "--no-header")
+        elif value:
+            again += [flag, value if isinstance(value, str) else ",".join(value)]
+    return again
+
+
+def settings(options: Namespace) -> dict[str, Any]:
+    """The problem's settings that were given."""
+    given = _given(options, SETTINGS)
+    return {"form": "dual"} | given if getattr(options, "kernel", None) else given
+
+
+def kernel(options: Namespace) -> Kernel | None:
+    given = _given(options, ("degree", "gamma", "coef0"))
+    if given and not options.kernel:
+        raise InputError(f"--{min(given)} needs --kernel")
+    return Kernel(options.kernel, **given) if options.kernel else None
+
+
+def _given(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
+def backend_names(options: Namespace) -> list[str]:
+    """`--backend` may be repeated, or list names with commas."""
+    return [name for given in options.backend for name in words(given)]
+
+
+def one_backend(options: Namespace) -> str | Backend:
+    names = backend_names(options)
+    if len(names + options.command) > 1:
+        raise InputError("this takes one backend; `perceptron compare` takes several")
+    if options.command:
+        return backends.command(options.command[0], options.timeout)
+    return backends.load(names[0]) if names and names != ["auto"] else "auto"
+
+
+def check_outputs(outputs: list[str | None], inputs: list[str]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace another file."""
+    taken = {Path(name).resolve() for name in inputs}
+    for name in filter(None, outputs):
+        path = Path(name).resolve()
+        if path in taken:
+            raise InputError(f"cannot write {name}: this command already uses that file")
+        if path.is_dir() or not path.parent.is_dir():
+            why = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise InputError(f"cannot write {name}: {why}")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"cannot write {name}: permission denied")
+        taken.add(path)
