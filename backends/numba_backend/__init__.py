@@ -9,39 +9,35 @@ from collections.abc import Sequence
 import numpy as np
 
 from backends.numba_backend.learners import Primal, learner_for
-from backends.numba_backend.loop import CONVERGED, CURSOR, RUNNING, advance
+from backends.numba_backend.loop import CONVERGED, RUNNING, advance, cursor_for
+from backends.numba_backend.narrow import WIDEST
+from backends.numba_backend.rows import Dense
 from backends.numba_backend.screen import screen_for
 from backends.numba_backend.together import GROUP, train_group
 from spec import EXTENSIONS, FORMS, RULES, Backend, Batch, Problem, Result, Training
 from spec.backend import JointTraining
-from spec.rows import values_per_row
 
 VALUES_PER_CALL = 1 << 24  # a few milliseconds, so that Ctrl-C and progress get their turn
 VALUES_PER_TURN = 1 << 19  # rows that stay in the cache while every class has its turn on them
-VALUES_AHEAD = 512
 LONGEST_LOG = 1 << 14
 
 
 def train(problem: Problem, batch_size: int, values_per_call: int = VALUES_PER_CALL) -> Training:
     learner, screen, order = learner_for(problem), screen_for(problem), problem.order.copy()
-    width = values_per_row(problem.X) or problem.n_rows
-    plan = (RULES.index(problem.rule), problem.max_epochs, problem.seed)
-    pace = (values_per_call // (width + 16) + 1, min(VALUES_AHEAD // width + 1, 24))
-    cursor = np.array([(*plan, *pace, 0, 0, 0)], CURSOR)[0]
-    mistakes = np.empty_like(order)
+    cursor = cursor_for(problem, values_per_call)
     log = np.empty((3, min(batch_size, LONGEST_LOG, len(order) * problem.max_epochs + 1)), np.int64)
-    w, alpha = (
-        learner.w[: problem.n_features],
-        None if isinstance(learner, Primal) else learner.alpha,
-    )
+    lists, w = (order, np.empty_like(order), log), learner.w[: problem.n_features]
+    if isinstance(learner, Primal):
+        state, alpha = w, None
+        is_narrow = len(w) <= WIDEST and problem.rule in ("sweep", "shuffle")
+        narrow = is_narrow if isinstance(learner.rows, Dense) else None
+    else:
+        state, alpha, narrow = learner.alpha, learner.alpha, None
     updates, ending = 0, RUNNING
     while ending == RUNNING:
-        count, ending = advance(learner, screen, cursor, order, mistakes, log)
+        count, ending, b = advance(learner, screen, cursor, lists, narrow)
         updates += count
-        b = float(learner.state["b"])
-        yield Batch(
-            log[0, :count], log[1, :count], w if alpha is None else alpha, b, log[2, :count]
-        )
+        yield Batch(log[0, :count], log[1, :count], state, b, log[2, :count])
     return Result(ending == CONVERGED, int(cursor["epoch"]) - 1, updates, w, b, alpha)
 
 

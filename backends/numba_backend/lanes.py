@@ -5,7 +5,8 @@ does, so `a + b * c` on lanes is still the contract's unfused arithmetic.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 from llvmlite import ir
@@ -13,6 +14,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 LANES = 8
+SHORT_LANES = 16
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
@@ -67,11 +69,17 @@ def load_some(_: Any, array: Any, start: Any, count: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values[0], values[1], INT64(LANES))
-        builder.store(values[2], address, align=1)
+    """Into binary64, or rounded to the nearest 16-bit integers."""
 
-    return (types.void(array, types.int64, lanes), emit) if array.dtype == types.float64 else None
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address, vector = _address(context, builder, array, *values[:2], INT64(LANES)), values[2]
+        if array.dtype == types.int16:
+            whole = _call(builder, f"llvm.rint.v{LANES}f64", VECTOR, vector)
+            vector = builder.fptosi(whole, address.type.pointee)
+        builder.store(vector, address, align=1)
+
+    is_supported = array.dtype in (types.float64, types.int16)
+    return (types.void(array, types.int64, lanes), emit) if is_supported else None
 
 
 @intrinsic
@@ -89,6 +97,62 @@ def total(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def hidden(_: Any, k: Any) -> Any:
+    """`k` itself, hidden from LLVM. A loop that counts with it is not unrolled, which would cost
+    a short row more than it saves."""
+    return types.int64(types.int64), lambda _, builder, __, values: _hide(builder, values[0])
+
+
+@intrinsic
+def short_dot(_: Any, left: Any, start: Any, right: Any) -> Any:
+    """The dot of 16-bit `left[start:]` with `right`, whole sets of SHORT_LANES, in 32 bits."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        shorts, wide = (ir.VectorType(kind, SHORT_LANES) for kind in (ir.IntType(16), INT32))
+        half = ir.VectorType(INT32, SHORT_LANES // 2)
+        even, odd = (cgutils.alloca_once_value(builder, half(None)) for _ in range(2))
+        count, step = (
+            context.make_array(right)(context, builder, values[2]).nitems,
+            INT64(SHORT_LANES),
+        )
+        with _hidden_range(builder, count, step) as k:
+            places = ((left, values[0], builder.add(values[1], k)), (right, values[2], k))
+            addresses = (_address(context, builder, *place, step) for place in places)
+            loaded = (
+                builder.load(builder.bitcast(a, shorts.as_pointer()), align=1, typ=shorts)
+                for a in addresses
+            )
+            products = builder.mul(*(builder.sext(vector, wide) for vector in loaded))
+            # Adding neighbours is what lets LLVM use one multiply-and-add instruction.
+            picks = (half(list(range(first, SHORT_LANES, 2))) for first in (0, 1))
+            pairs = builder.add(
+                *(builder.shuffle_vector(products, products, pick) for pick in picks)
+            )
+            added = builder.add(builder.load(odd), pairs)
+            builder.store(builder.load(even), odd)
+            builder.store(added, even)
+        sums = builder.add(builder.load(even), builder.load(odd))
+        return _call(builder, f"llvm.vector.reduce.add.v{half.count}i32", INT32, sums)
+
+    return types.int32(left, types.int64, right), emit
+
+
+@intrinsic
+def choose(_: Any, margin: Any, if_not_positive: Any, otherwise: Any) -> Any:
+    """A conditional expression as a bit mask, so that there is no branch to guess."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pair, bits = ir.VectorType(ir.DoubleType(), 2), ir.VectorType(INT64, 2)
+        test, *sides = (builder.insert_element(pair(ir.Undefined), x, INT32(0)) for x in values)
+        mask = builder.sext(builder.fcmp_ordered("<=", test, pair(None)), bits)
+        left, right = (builder.bitcast(side, bits) for side in sides)
+        chosen = builder.or_(builder.and_(mask, left), builder.and_(builder.not_(mask), right))
+        return builder.extract_element(builder.bitcast(chosen, pair), INT32(0))
+
+    return types.float64(types.float64, types.float64, types.float64), emit
+
+
+@intrinsic
 def not_positive(_: Any, value: Any) -> Any:
     """A number whose bit k is set when lane k is at most zero."""
 
@@ -100,15 +164,16 @@ def not_positive(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start bringing `array[index]` into the cache. An index out of range does no harm."""
+def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
+    """Start caching what lies `offset` bytes past `array[index]`. Out of range does no harm."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
-        for_reading, keep_close, is_data = INT32(0), INT32(3), INT32(1)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, is_data)
+        element = builder.bitcast(_address(context, builder, array, *values[:2]), cgutils.voidptr_t)
+        address, for_reading, keep_close, is_data = builder.gep(element, values[2:]), 0, 3, 1
+        hints = map(INT32, (for_reading, keep_close, is_data))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
-    return types.void(array, types.int64), emit
+    return types.void(array, types.int64, types.int64), emit
 
 
 def _define(operation: Any, instruction: str) -> None:
@@ -123,6 +188,25 @@ def _define(operation: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+
+
+def _hide(builder: Any, value: Any) -> Any:
+    return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [value], False)
+
+
+@contextmanager
+def _hidden_range(builder: Any, stop: Any, step: Any) -> Iterator[Any]:
+    """A loop from 0 that runs at least once."""
+    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    k = builder.phi(INT64)
+    k.add_incoming(INT64(0), before)
+    yield k
+    following = _hide(builder, builder.add(k, step))
+    k.add_incoming(following, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
+    builder.position_at_end(after)
 
 
 def _repeat(builder: Any, value: Any) -> Any:

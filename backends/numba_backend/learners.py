@@ -1,14 +1,14 @@
 """The forms: how each scores a row fast, how it scores by the contract, and how it updates.
 
 A fast score is within `state.doubt` of the contract's. For a row of known length, it is within
-`state.error` times that length. docs/proofs.md derives the bounds.
+`error()` times that length. docs/proofs.md derives the bounds.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from backends.numba_backend.compiling import inlined, seldom, with_methods
+from backends.numba_backend.compiling import apart, inlined, with_methods
 from backends.numba_backend.rows import (
     Dense,
     Sparse,
@@ -29,10 +29,10 @@ STATE = np.dtype(
         ("b", "f8"),
         ("doubt", "f8"),
         ("error", "f8"),
-        ("reach", "f8"),  # no less than the length of w
+        ("reach", "f8"),  # no less than the length of the dual's shadow
         ("mass", "f8"),  # the dual's sum of alpha times the size of its row
         ("fresh_error", "f8"),  # the dual's error just after its shadow was rebuilt
-        ("updates", "i8"),  # since w was last measured; on a given matrix, since the start
+        ("updates", "i8"),
         ("is_whole", "i8"),  # 1 if X holds only integers, -1 if not, 0 until someone asks
         ("budget", "i8"),  # rows to score before Python gets its turn
     ]
@@ -47,41 +47,39 @@ class Primal(NamedTuple):
     w: Floats
     state: Any
     radius: float
-    terms: int
-    has_bias: bool
+    rounding: float  # the error per unit of w's length
+    bias_rate: float  # 1, or 0 with no bias
 
-    def fast_score(self, i: int, upcoming: int) -> float:
-        return float(self.rows.fast_dot(i, self.w, upcoming) + self.state.b)
+    def fast_score(self, i: int) -> float:
+        return float(self.rows.fast_dot(i, self.w) + self.state.b)
 
     def contract_score(self, i: int, fast: float) -> float:
         return float(ordered_dot(self.rows, i, self.w) + self.state.b)
 
     def update(self, i: int) -> None:
-        state, step = self.state, self.steps[i]
+        step = self.steps[i]
         self.rows.add(i, step, self.w)
-        if self.has_bias:
-            state.b += step
-        state.updates += 1
-        if state.updates > 64 + len(self.w) // 8:
-            self.refresh()
-        else:
-            _set_reach(self, state.reach + abs(step) * self.radius)
+        self.state.b += step * self.bias_rate
+        self.state.doubt += abs(step) * (self.rounding * self.radius * self.radius)
 
-    def refresh(self) -> None:
-        self.state.updates = 0
-        _set_reach(self, length(self.w, 0, len(self.w)))
+    def error(self) -> float:
+        return float(self.state.doubt / self.radius)
 
+    def has_overspent(self) -> bool:
+        return False
 
-@inlined
-def _set_reach(primal: Primal, reach: float) -> None:
-    primal.state.reach = reach
-    _set_error(primal, ROUNDING * (primal.terms + 1) * reach)
+    def resume(self) -> None:
+        """Measure w again, since each update only adds the most that it could have grown."""
+        self.state.doubt = self.rounding * length(self.w, 0, len(self.w)) * self.radius + UNDERFLOW
+
+    def finish(self) -> None:
+        pass
 
 
 @inlined
-def _set_error(learner: "Primal | LinearDual", error: float) -> None:
-    learner.state.error = error
-    learner.state.doubt = error * learner.radius + UNDERFLOW
+def _set_error(dual: "LinearDual", error: float) -> None:
+    dual.state.error = error
+    dual.state.doubt = error * dual.radius + UNDERFLOW
 
 
 @with_methods
@@ -98,8 +96,8 @@ class LinearDual(NamedTuple):
     grid: float  # eta is a whole multiple of this power of two
     lengths: Floats  # of the rows with alpha > 0
 
-    def fast_score(self, i: int, upcoming: int) -> float:
-        return float(self.rows.fast_dot(i, self.w, upcoming) + self.state.b)
+    def fast_score(self, i: int) -> float:
+        return float(self.rows.fast_dot(i, self.w) + self.state.b)
 
     def contract_score(self, i: int, fast: float) -> float:
         return _dual_score(self, i, fast)
@@ -118,11 +116,21 @@ class LinearDual(NamedTuple):
         roundings = sums + self.alpha[i] * self.lengths[i] + state.reach
         _set_error(self, state.error + ROUNDING / 2 * roundings)
 
-    def refresh(self) -> None:
+    def has_overspent(self) -> bool:
+        """One contract's score can cost as much as an epoch."""
+        return bool(self.state.budget < 0)
+
+    def error(self) -> float:
+        return float(self.state.error)
+
+    def resume(self) -> None:
+        _set_error(self, max(self.state.error, UNDERFLOW))
+
+    def finish(self) -> None:
         _rebuild_shadow(self)
 
 
-@seldom
+@apart
 def _rebuild_shadow(dual: LinearDual) -> None:
     """Make `w` the contract's own, and start its error afresh from the partial sums' lengths."""
     state, w = dual.state, dual.w
@@ -139,7 +147,7 @@ def _rebuild_shadow(dual: LinearDual) -> None:
     state.reach, state.fresh_error = reach + state.error, state.error
 
 
-@seldom
+@apart
 def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
     """A number with the sign of the contract's score, by the cheapest route that proves it."""
     state, rows = dual.state, dual.rows
@@ -151,7 +159,7 @@ def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
     state.budget -= len(dual.y)
     if state.error > 2 * state.fresh_error:
         _rebuild_shadow(dual)
-        fast = dual.fast_score(i, i)
+        fast = dual.fast_score(i)
         if abs(fast) > state.error * row_length + UNDERFLOW:
             return fast
     score = 0.0
@@ -190,7 +198,7 @@ class GramDual(NamedTuple):
     radius: float
     eta: float
 
-    def fast_score(self, i: int, upcoming: int) -> float:
+    def fast_score(self, i: int) -> float:
         return float(self.w[i] + self.state.b)
 
     def contract_score(self, i: int, fast: float) -> float:
@@ -209,7 +217,13 @@ class GramDual(NamedTuple):
         state.mass += self.eta * self.radius
         state.doubt = ROUNDING * (len(self.y) + state.updates + 1) * state.mass + UNDERFLOW
 
-    def refresh(self) -> None:
+    def has_overspent(self) -> bool:
+        return False
+
+    def resume(self) -> None:
+        pass
+
+    def finish(self) -> None:
         pass
 
 
@@ -217,7 +231,6 @@ Learner = Primal | LinearDual | GramDual
 
 
 def learner_for(problem: Problem) -> Learner:
-    """The learner at the problem's start. It must be refreshed before its first score."""
     n, d = problem.X.shape
     state, y, radius, eta = np.zeros(1, STATE)[0], problem.y, problem.radius, problem.eta
     if problem.gram is not None:
@@ -228,4 +241,5 @@ def learner_for(problem: Problem) -> Learner:
         grid = 1 / eta.as_integer_ratio()[1]
         return LinearDual(rows, y, np.zeros(n), w, state, radius, eta, grid, np.empty(n))
     w[:d], state["b"] = problem.w0, problem.b0
-    return Primal(rows, y, problem.steps, w, state, radius, longest_row(problem.X), problem.bias)
+    rounding = ROUNDING * (longest_row(problem.X) + 1)
+    return Primal(rows, y, problem.steps, w, state, radius, rounding, float(problem.bias))

@@ -4,25 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from backends.numba_backend.compiling import entry_point, inlined
+from backends.numba_backend.compiling import apart, entry_point, inlined, never_inline
 from backends.numba_backend.draws import below, shuffle
 from backends.numba_backend.lanes import prefetch
 from backends.numba_backend.learners import Learner
+from backends.numba_backend.narrow import sweep_narrow
 from backends.numba_backend.screen import (
-    AHEAD,
     STRETCH,
     Screen,
     copy_clears,
+    fetch_copy,
     follow,
     list_uncleared,
     review,
 )
-from spec import RULES
+from spec import RULES, Problem
 from spec.arrays import Array
+from spec.rows import values_per_row
 
 SWEEP, RESTART, SHUFFLE, RANDOM = map(RULES.index, ("sweep", "restart", "shuffle", "random"))
 RUNNING, CONVERGED, LIMIT = range(3)
-RIGHT, RIGHT_AFTER_DOUBT, MISTAKE = range(3)
+BUSY = 0.13  # the share of mistakes from which a sweep without branches is faster
+CACHED_VALUES = 1 << 16
+AHEAD = 6  # how many rows early to start fetching one
+
+Lists = tuple[Array, Array, Array]  # the order of the rows, this pass's mistakes, and the log
 
 CURSOR = np.dtype(
     [
@@ -30,111 +36,135 @@ CURSOR = np.dtype(
         ("max_epochs", "i8"),
         ("draws", "u8"),
         ("rows_per_call", "i8"),
-        ("lookahead", "i8"),  # how many rows early to start fetching one
+        ("is_scattered", "i8"),  # whether the rows are read in no order, and are too many to cache
         ("epoch", "i8"),  # the pass under way; one past the limit, it only looks for a mistake
         ("position", "i8"),
         ("found", "i8"),  # mistakes in this pass
+        ("logged", "i8"),
+        ("mistake_rate", "f8"),
     ]
 )
 
 
+def cursor_for(problem: Problem, values_per_call: int) -> Any:
+    width = values_per_row(problem.X) or problem.n_rows
+    is_scattered = problem.rule == "shuffle" and problem.n_rows * width > CACHED_VALUES
+    plan = RULES.index(problem.rule), problem.max_epochs, problem.seed
+    pace = values_per_call // (width + 16) + 1, is_scattered
+    return np.array([(*plan, *pace, 0, 0, 0, 0, 0.0)], CURSOR)[0]
+
+
 @inlined
-def judge(learner: Learner, i: int, upcoming: int) -> int:
-    fast = learner.fast_score(i, upcoming)
+def is_mistake(learner: Learner, i: int) -> bool:
+    fast = learner.fast_score(i)
     margin = learner.y[i] * fast
     if margin > learner.state.doubt:
-        return RIGHT
-    if margin < -learner.state.doubt or learner.y[i] * learner.contract_score(i, fast) <= 0:
-        return MISTAKE
-    return RIGHT_AFTER_DOUBT
+        return False
+    return bool(
+        margin < -learner.state.doubt or learner.y[i] * learner.contract_score(i, fast) <= 0
+    )
 
 
 @inlined
-def search(learner: Learner, order: Array, start: int, stop: int, ahead: int) -> tuple[int, bool]:
-    """The position after the first mistake, or after as many rows as were seen to be right."""
-    last = len(order) - 1
-    for position in range(start, stop):
-        upcoming = order[np.uint64(min(position + ahead, last))]
-        prefetch(learner.y, upcoming)
-        verdict = judge(learner, order[np.uint64(position)], upcoming)
-        if verdict != RIGHT:  # a doubt may have been costly, so let the budget be looked at
-            return position + 1, verdict == MISTAKE
-    return stop, False
+def update(learner: Learner, cursor: Any, log: Array, i: int, position: int) -> None:
+    learner.update(i)
+    entry = np.uint64(cursor.logged)
+    log[0, entry], log[1, entry], log[2, entry] = cursor.epoch, i, position
+    cursor.logged += 1
+
+
+@apart
+def visit(
+    learner: Learner, screen: Screen | None, cursor: Any, lists: Lists, start: int, stop: int
+) -> int:
+    """Deal with the mistakes from `start` on, as the rule says. Returns the position reached."""
+    never_inline()
+    order, mistakes, log = lists
+    rows, k, end = order, start, stop
+    if screen is not None:
+        stop = min(stop, start + STRETCH)
+        rows, k, end = screen.rows, 0, list_uncleared(screen, order, start, stop)
+    is_sweeping = cursor.rule in (SWEEP, SHUFFLE) and cursor.epoch <= cursor.max_epochs
+    is_scattered = cursor.is_scattered or (screen is not None and 2 * end < stop - start)
+    while k < end:
+        i = rows[np.uint64(k)]
+        k += 1
+        if is_scattered:
+            upcoming = rows[np.uint64(min(k + AHEAD, end - 1))]
+            if screen is None:
+                learner.rows.fetch(upcoming)
+                prefetch(learner.y, upcoming, 0)
+            else:
+                fetch_copy(screen, upcoming)
+        if screen is not None and copy_clears(screen, i):
+            continue
+        if is_mistake(learner, i):
+            position = k - 1 if screen is None else screen.positions[k - 1]
+            cursor.found += 1
+            if is_sweeping:
+                update(learner, cursor, log, i, position)
+                if screen is not None and not follow(screen, learner):
+                    return position + 1
+                if cursor.logged == log.shape[1]:
+                    return position + 1
+            else:
+                mistakes[cursor.found - 1] = position
+                if cursor.rule != RANDOM or cursor.epoch > cursor.max_epochs:
+                    return position + 1
+        if learner.has_overspent():
+            return k if screen is None else screen.positions[k - 1] + 1
+    return stop
 
 
 @inlined
-def screened_search(
-    screen: Screen, learner: Learner, order: Array, start: int, stop: int
-) -> tuple[int, bool]:
-    stop = min(stop, start + STRETCH)
-    count = list_uncleared(screen, order, start, stop)
-    for k in range(count):
-        position = screen.listed[k]
-        i, upcoming = order[position], order[screen.listed[min(k + AHEAD, count - 1)]]
-        screen.gauge.scored += 1
-        if screen.copy.width:
-            if copy_clears(screen, i, upcoming):
-                continue
-            upcoming = i
-        verdict = judge(learner, i, upcoming)
-        if verdict != RIGHT:
-            return position + 1, verdict == MISTAKE
-    return stop, False
+def _is_busy(cursor: Any) -> bool:
+    return bool(cursor.mistake_rate > BUSY and cursor.epoch <= cursor.max_epochs)
 
 
 @entry_point
 def advance(
-    learner: Any, screen: Screen | None, cursor: Any, order: Array, mistakes: Array, log: Array
-) -> tuple[int, int]:
+    learner: Any, screen: Screen | None, cursor: Any, lists: Lists, narrow: bool | None
+) -> tuple[int, int, float]:
     """Train until the log is full, the budget is spent or the run ends.
 
-    Returns how many updates were logged, each as epoch, row and position, and the ending.
+    Returns how many updates were logged, each as epoch, row and position; the ending; and b.
+    `screen` and `narrow` are None for a learner that cannot use them, which drops their code.
     """
-    n, rule, state = len(order), cursor.rule, learner.state
-    position, logged, ending = cursor.position, 0, RUNNING
-    state.budget = cursor.rows_per_call
-    if cursor.epoch == 0:
-        learner.refresh()
-    while logged < log.shape[1] and state.budget > 0:
-        if position == 0:
+    order, mistakes, log = lists
+    n, rule, state, ending = len(order), cursor.rule, learner.state, RUNNING
+    cursor.logged, state.budget = 0, cursor.rows_per_call
+    learner.resume()
+    while cursor.logged < log.shape[1] and state.budget > 0:
+        start = cursor.position
+        if start == 0:
             cursor.epoch, cursor.found = cursor.epoch + 1, 0
             if rule == SHUFFLE and cursor.epoch <= cursor.max_epochs:
                 shuffle(cursor, order)
-
-        start, stop = position, min(n, position + state.budget)
+        stop = min(n, start + state.budget)
         if screen is not None and screen.gauge.is_on:
-            position, is_mistake = screened_search(screen, learner, order, start, stop)
+            position = visit(learner, screen, cursor, lists, start, stop)
+        elif narrow is not None and narrow and _is_busy(cursor):
+            position = sweep_narrow(learner, cursor, order, log, start, min(stop, start + STRETCH))
         else:
-            position, is_mistake = search(learner, order, start, stop, cursor.lookahead)
+            if narrow is not None and narrow and start == 0:
+                stop = min(stop, STRETCH)  # to learn soon how frequent the mistakes are
+            position = visit(learner, None, cursor, lists, start, stop)
         state.budget -= position - start
-        if is_mistake and cursor.epoch > cursor.max_epochs:
+        cursor.position = position
+        cursor.mistake_rate = cursor.found / position
+        if cursor.found and cursor.epoch > cursor.max_epochs:
             ending = LIMIT
             break
-        cursor.found += is_mistake
-
-        chosen, is_due = position - 1, is_mistake
-        if rule == RANDOM:
-            if is_mistake:
-                mistakes[cursor.found - 1] = chosen
-            is_due = position == n and cursor.found > 0
-            if is_due:
-                chosen = np.int64(mistakes[below(cursor, cursor.found)])
-        if is_due:
-            i, entry = order[np.uint64(chosen)], np.uint64(logged)
-            learner.update(i)
-            log[0, entry], log[1, entry], log[2, entry] = cursor.epoch, i, chosen
-            logged += 1
-            if screen is not None and screen.gauge.is_on:
-                follow(screen, learner)
-
-        if position == n or (is_due and rule == RESTART):
-            if cursor.found == 0:
+        if position == n or (rule == RESTART and cursor.found):
+            if not cursor.found:
                 ending = CONVERGED
                 break
+            if rule in (RESTART, RANDOM):
+                chosen = mistakes[np.int64(below(cursor, cursor.found)) if rule == RANDOM else 0]
+                update(learner, cursor, log, order[chosen], chosen)
             if screen is not None:
                 review(screen, learner, position, cursor.found, cursor.max_epochs - cursor.epoch)
-            position = 0
-    cursor.position = position
+            cursor.position = 0
     if ending != RUNNING:
-        learner.refresh()  # turns the dual's shadow into the contract's w
-    return logged, ending
+        learner.finish()
+    return cursor.logged, ending, state.b

@@ -9,12 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from backends.numba_backend.compiling import inlined, with_methods
-from backends.numba_backend.lanes import LANES, load, load_some, prefetch, spread, store, total
+from backends.numba_backend.lanes import (
+    LANES,
+    hidden,
+    load,
+    load_some,
+    prefetch,
+    spread,
+    store,
+    total,
+)
 from spec.arrays import Array, Floats
 from spec.rows import Rows
 from spec.sparse import SparseRows
 
-NARROW = 3  # up to this width the plain loop beats adding up the lanes
+FETCHED_BYTES = 1024
 CACHE_LINE = 64
 
 
@@ -30,34 +39,27 @@ class Dense(NamedTuple):
     def column(self, i: int, entry: int) -> int:
         return entry - i * self.stride
 
-    def fast_dot(self, i: int, w: Floats, upcoming: int) -> float:
-        """The products added in any order, while row `upcoming` is fetched from memory."""
-        if self.width <= NARROW:
-            prefetch(self.values, upcoming * self.stride)
-            return ordered_dot(self, i, w)
-        x, start, later = self.values, i * self.stride, upcoming * self.stride
-        last = (self.width - 1) & -LANES
+    def fast_dot(self, i: int, w: Floats) -> float:
+        """The products added in any order."""
+        x, start, last = self.values, i * self.stride, (self.width - 1) & -LANES
         even, odd = load_some(x, start + last, self.width - last) * load(w, last), spread(0.0)
-        prefetch(x, later + last)
-        prefetch(x, later + self.width - 1)
         k = 0
         while k < last:
-            prefetch(x, later + k)
             even, odd = odd + load(x, start + k) * load(w, k), even
-            k += LANES
+            k = hidden(k + LANES)
         return float(total(even + odd))
 
+    def fetch(self, i: int) -> None:
+        fetch_run(self.values, i * self.stride, self.width)
+
     def add(self, i: int, step: float, w: Floats) -> None:
-        if self.width <= NARROW:
-            add_each(self, i, step, w)
-            return
         x, start, steps = self.values, i * self.stride, spread(step)
         last = (self.width - 1) & -LANES
         store(w, last, load(w, last) + steps * load_some(x, start + last, self.width - last))
         k = 0
         while k < last:
             store(w, k, load(w, k) + steps * load(x, start + k))
-            k += LANES
+            k = hidden(k + LANES)
 
 
 @with_methods
@@ -72,13 +74,10 @@ class Sparse(NamedTuple):
     def column(self, i: int, entry: int) -> int:
         return int(self.indices[np.uint64(entry)])
 
-    def fast_dot(self, i: int, w: Floats, upcoming: int) -> float:
+    def fast_dot(self, i: int, w: Floats) -> float:
         entry, stop = self.indptr[i], self.indptr[i + 1]
-        offset = self.indptr[upcoming] - entry
         first = second = third = fourth = 0.0
         while entry + 4 <= stop:
-            prefetch(self.values, entry + offset)
-            prefetch(self.indices, entry + offset)
             first += product(self, i, entry, w)
             second += product(self, i, entry + 1, w)
             third += product(self, i, entry + 2, w)
@@ -88,8 +87,24 @@ class Sparse(NamedTuple):
             first += product(self, i, rest, w)
         return (first + second) + (third + fourth)
 
+    def fetch(self, i: int) -> None:
+        start, count = self.indptr[i], self.indptr[i + 1] - self.indptr[i]
+        fetch_run(self.values, start, count)
+        fetch_run(self.indices, start, count)
+
     def add(self, i: int, step: float, w: Floats) -> None:
-        add_each(self, i, step, w)
+        for entry in self.entries(i):
+            w[np.uint64(self.indices[np.uint64(entry)])] += step * value(self, entry)
+
+
+@inlined
+def fetch_run(values: Array, start: int, count: int) -> None:
+    """Start reading these values from memory. The processor itself keeps up with a long run."""
+    prefetch(values, start + count - 1, 0)
+    offset, size = 0, min(count * values.itemsize, FETCHED_BYTES)
+    while offset < size:
+        prefetch(values, start, offset)
+        offset = hidden(offset + CACHE_LINE)
 
 
 @inlined
@@ -113,18 +128,15 @@ def ordered_dot(rows: Dense | Sparse, i: int, w: Floats) -> float:
 
 
 @inlined
-def add_each(rows: Dense | Sparse, i: int, step: float, w: Floats) -> None:
-    for entry in rows.entries(i):
-        w[np.uint64(rows.column(i, entry))] += step * value(rows, entry)
-
-
-@inlined
 def length(values: Array, start: int, count: int) -> float:
     """No less than the Euclidean length of these values, even where their squares underflow."""
     squares, other = spread(0.0), spread(0.0)
-    for k in range(0, count, LANES):
-        part = load_some(values, start + k, min(count - k, LANES))
-        squares, other = other + part * part, squares
+    k, last = 0, (count - 1) & -LANES
+    while k < last:
+        part = load(values, start + k)
+        squares, other, k = other + part * part, squares, hidden(k + LANES)
+    part = load_some(values, start + last, count - last)
+    other = other + part * part
     return math.sqrt(total(squares + other)) * 1.001 + 1e-150
 
 

@@ -1,10 +1,11 @@
 """Clearing rows without reading them, for long runs in which updates have become rare.
 
-Think of each row as the unit vector y * (x, 1) / length, and of the state as (w, b).
+Think of each row as the unit vector y * (x, 1) / length, and of the state as (w, b) / length.
 
-1. A row's `slack` is its margin along an earlier state. While the state has turned away from that
-   one by less than the slack, the row is still right, and is skipped.
-2. The other rows are tried on a 16-bit copy, a quarter of the memory traffic.
+1. Both are rounded to 16-bit integers. Their product is exact, takes a quarter of the memory
+   traffic, and clears every row that is not close to the boundary.
+2. A row's `slack` is its margin along an earlier state. While the state has turned away from that
+   one by less than the slack, the row is still right, and is skipped altogether.
 
 Only what neither can clear is scored in full. docs/proofs.md has the proofs.
 """
@@ -14,135 +15,160 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backends.numba_backend.compiling import inlined, seldom
-from backends.numba_backend.lanes import LANES, load, spread, store, total
-from backends.numba_backend.learners import LinearDual, Primal
-from backends.numba_backend.rows import Dense, length, padded, value
+from backends.numba_backend.compiling import apart, inlined
+from backends.numba_backend.lanes import (
+    LANES,
+    SHORT_LANES,
+    hidden,
+    load,
+    load_some,
+    short_dot,
+    spread,
+    store,
+)
+from backends.numba_backend.rows import Dense, fetch_run, length
 from spec import Problem
-from spec.arrays import Array, Floats
+from spec.arrays import Array
 
-SMALLEST_VALUES = 1 << 15  # less than this sits in the fastest caches anyway
-COPY_BYTES = (1 << 21, 1 << 33)  # the sizes of X for which the copy pays, and fits
-RARE = 24  # rows per mistake
-STRETCH = 512  # positions listed at a time
-AHEAD = 8
+SIZES = (1 << 13, 1 << 31)  # values in X: fewer sit in the fastest cache, more may not fit twice
+FEWEST_EPOCHS_LEFT = 8  # to win back the cost of making the copy
+RARE, RARE_VALUES = 7, 1000  # it pays from this many rows, plus values, per mistake
+STRETCH = 2048  # positions listed at a time
+HEADROOM = 1.05  # listing a few rows too many spares listing again after every update
 SCALE = 32767.0
 
 GAUGE = np.dtype(
     [
         ("is_on", "i8"),
-        ("measurements", "i8"),
-        ("scored", "i8"),  # rows read since the start
+        ("has_copy", "i8"),
+        ("scored", "i8"),  # rows tried on the copy so far
         ("next_measurement", "i8"),
-        ("turned", "f8"),  # rows with more slack than this are right
-        ("blur", "f8"),  # and so are rows whose 16-bit margin is above this
+        ("blur", "f8"),  # a row whose 16-bit margin is above this is right
+        ("turned", "f8"),  # and so is one with more slack than this
+        ("listed_up_to", "f8"),
     ]
 )
 
 
 class Screen(NamedTuple):
     gauge: Any
+    copy: Array  # the rows, each as wide as `current`
+    current: Array
+    reference: Array
     slack: Array
-    copy: Dense  # of width 0 when there is none
-    current: Floats
-    reference: Floats
-    listed: Array
+    rows: Array  # the listed rows
+    positions: Array  # and their places in the order
 
 
 def screen_for(problem: Problem) -> Screen | None:
     X = problem.X
-    if not isinstance(X, np.ndarray) or problem.gram is not None:
-        return None
-    if X.size < SMALLEST_VALUES:
-        return UNUSED
-    n, d = X.shape
-    has_copy = X.itemsize == 8 and d >= 2 * LANES and COPY_BYTES[0] <= X.nbytes <= COPY_BYTES[1]
-    return _screen(n, d, d + 1 if has_copy else 0)
+    if not isinstance(X, np.ndarray) or problem.gram is not None or X.itemsize < 8:
+        return None  # beside narrower numbers, the copy would take too much memory
+    return _screen(*X.shape) if SIZES[0] <= X.size <= SIZES[1] else UNUSED
 
 
-def _screen(n: int, d: int, copy_width: int) -> Screen:
-    # Pages of `np.empty` cost nothing until a run gets far enough to fill them.
-    copy = Dense(np.empty(n * copy_width, np.int16), copy_width, copy_width)
-    gauge, listed = np.zeros(1, GAUGE)[0], np.zeros(STRETCH, np.int64)
-    return Screen(gauge, np.empty(n, np.float32), copy, padded(d + 1), padded(d + 1), listed)
+def _screen(n: int, d: int) -> Screen:
+    width = d + 1 + -(d + 1) % SHORT_LANES
+    copy = np.zeros(n * width, np.int16)  # its pages cost nothing until a run gets to fill them
+    current, reference = np.zeros((2, width), np.int16)
+    rows, positions = np.empty((2, STRETCH), np.uint32)
+    gauge, slack = np.zeros(1, GAUGE)[0], np.empty(n, np.int32)
+    return Screen(gauge, copy, current, reference, slack, rows, positions)
 
 
-UNUSED = _screen(0, 0, 0)
+UNUSED = _screen(0, 0)  # a small problem gets this, so that it needs no kernel of its own
 
 
-@inlined
-def review(
-    screen: Screen, learner: Primal | LinearDual, visited: int, mistakes: int, epochs_left: int
-) -> None:
+@apart
+def review(screen: Screen, learner: Any, visited: int, mistakes: int, epochs_left: int) -> None:
     """Between epochs, decide from the last one whether to screen the next."""
-    gauge, n = screen.gauge, len(screen.slack)
-    if n == 0:
-        return
-    if not gauge.is_on:
+    gauge, n, width = screen.gauge, len(screen.slack), len(screen.current)
+    is_rare = n > 0 and mistakes * (RARE + RARE_VALUES / width) < visited
+    if not gauge.has_copy:
         gauge.scored += visited
-    is_rare = mistakes * RARE < visited
-    if is_rare and gauge.scored >= max(n, gauge.next_measurement) and epochs_left > 8:
-        _measure(screen, learner)
-        gauge.measurements += 1
-        gauge.next_measurement = gauge.scored + max(2 * n, gauge.scored // 3)
-    gauge.is_on = is_rare and gauge.measurements > 0
-    if gauge.is_on:
+        if not is_rare or gauge.scored < n or epochs_left < FEWEST_EPOCHS_LEFT:
+            return
+        _make_copy(screen, learner)
+        gauge.has_copy = True
+    gauge.is_on = is_rare
+    if is_rare:
         follow(screen, learner)
+        if gauge.scored >= gauge.next_measurement:
+            _measure_slack(screen)
+            gauge.next_measurement = gauge.scored + max(2 * n, gauge.scored // 8)
+            follow(screen, learner)
 
 
 @inlined
-def _copy_state(target: Floats, learner: Primal | LinearDual) -> float:
-    for k in range(0, len(learner.w), LANES):
-        store(target, k, load(learner.w, k))
-    target[learner.rows.width] = learner.state.b  # type: ignore[union-attr]
-    return length(target, 0, len(target))
+def _round_unit(target: Array, at: int, source: Dense, i: int, last: float, sign: float) -> float:
+    """Write sign * (row i, last) / length in 16 bits, and return that length."""
+    values, start, d = source.values, i * source.stride, source.width
+    size = math.sqrt(length(values, start, d) ** 2 + last * last * 1.002)
+    factor, k, tail = sign * SCALE / size, 0, (d - 1) & -LANES
+    while k < tail:
+        store(target, at + k, load(values, start + k) * spread(factor))
+        k = hidden(k + LANES)
+    store(target, at + tail, load_some(values, start + tail, d - tail) * spread(factor))
+    target[at + d] = np.int32(np.rint(last * factor))
+    return size
 
 
-@seldom
-def _measure(screen: Screen, learner: Any) -> None:
-    rows, copy, n = learner.rows, screen.copy, len(screen.slack)
-    state_length = _copy_state(screen.reference, learner)
-    for k in range(len(screen.reference)):
-        screen.reference[k] /= state_length
-    for i in range(n):
-        # The lanes past the row's end hold zeros, so the bias in the reference adds nothing.
-        along = rows.fast_dot(i, screen.reference, min(i + AHEAD, n - 1))
-        row_length = length(rows.values, i * rows.stride, rows.width)
-        unit = learner.y[i] / math.sqrt(row_length * row_length + 1)
-        screen.slack[i] = (along + screen.reference[rows.width]) * unit - 2.0**-20
-        if copy.width and screen.gauge.measurements == 0:
-            for k in range(rows.width):
-                x = value(rows, i * rows.stride + k)
-                copy.values[np.uint64(i * copy.stride + k)] = np.int32(np.rint(x * (unit * SCALE)))
-            copy.values[i * copy.stride + rows.width] = np.int32(np.rint(unit * SCALE))
-    learner.state.budget -= n
+@inlined
+def _make_copy(screen: Screen, learner: Any) -> None:
+    for i in range(len(screen.slack)):
+        _round_unit(screen.copy, i * len(screen.current), learner.rows, i, 1.0, learner.y[i])
+    learner.state.budget -= len(screen.slack)
 
 
-@seldom
-def follow(screen: Screen, learner: Any) -> None:
-    """Bring the two thresholds up to date with the learner's state."""
-    current, reference, error = screen.current, screen.reference, learner.state.error + 1e-150
-    state_length = _copy_state(current, learner)
-    along = Dense(current, 0, len(current)).fast_dot(0, reference, 0)
-    squares = spread(0.0)
-    for k in range(0, len(current), LANES):
-        across = load(current, k) - spread(along) * load(reference, k)
-        squares = squares + across * across
-    drift = math.sqrt(total(squares)) * 1.001
-    screen.gauge.turned = (drift + error) / along if along > 1e-140 else np.inf
-    screen.gauge.blur = 0.51 * math.sqrt(screen.copy.width) * state_length + error * SCALE
+@inlined
+def _measure_slack(screen: Screen) -> None:
+    for k in range(len(screen.current)):
+        screen.reference[k] = screen.current[k]
+    for i in range(len(screen.slack)):
+        screen.slack[i] = _product(screen.copy, i, screen.reference)
+
+
+@inlined
+def _product(copy: Array, i: int, state: Array) -> int:
+    return int(short_dot(copy, i * len(state), state))
+
+
+@apart
+def follow(screen: Screen, learner: Any) -> bool:
+    """Bring the thresholds up to date with the learner, and say if the listed rows still do."""
+    gauge, current, reference, state = screen.gauge, screen.current, screen.reference, learner.state
+    d = learner.rows.width
+    size = _round_unit(current, 0, Dense(learner.w, 0, d), 0, state.b, 1.0)
+    rounding = 0.51 * math.sqrt(d + 1)  # the length of what rounding to integers adds
+    longest = SCALE + rounding
+    gauge.blur = rounding * (SCALE + longest) + SCALE**2 * (learner.error() + 1e-150) / size
+
+    shared = _product(current, 0, reference)
+    along = shared / max(_product(reference, 0, reference), 1)
+    drift = math.sqrt(max(_product(current, 0, current) - along * shared, 0.0) + 1)
+    gauge.turned = (gauge.blur + longest * drift) / along if along > 0 else np.inf
+    return bool(gauge.turned <= gauge.listed_up_to)
 
 
 @inlined
 def list_uncleared(screen: Screen, order: Array, start: int, stop: int) -> int:
-    """List the positions whose slack does not clear them, and count them. It has no branches."""
-    count, turned = 0, screen.gauge.turned
+    """List the rows whose slack does not clear them, and count them. It has no branches."""
+    count = np.uint64(0)
+    screen.gauge.listed_up_to = screen.gauge.turned * HEADROOM
+    most = np.int64(min(screen.gauge.listed_up_to, 2.0**31))
     for position in range(start, stop):
-        screen.listed[np.uint64(count)] = position
-        count += screen.slack[order[np.uint64(position)]] <= turned
-    return count
+        i = order[np.uint64(position)]
+        screen.rows[count], screen.positions[count] = i, position
+        count += np.uint64(screen.slack[i] <= most)
+    screen.gauge.scored += np.int64(count)
+    return np.int64(count)
 
 
 @inlined
-def copy_clears(screen: Screen, i: int, upcoming: int) -> bool:
-    return bool(screen.copy.fast_dot(i, screen.current, upcoming) > screen.gauge.blur)
+def fetch_copy(screen: Screen, i: int) -> None:
+    fetch_run(screen.copy, i * len(screen.current), len(screen.current))
+
+
+@inlined
+def copy_clears(screen: Screen, i: int) -> bool:
+    return bool(_product(screen.copy, i, screen.current) > screen.gauge.blur)

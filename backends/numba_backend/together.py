@@ -11,13 +11,12 @@ import numpy as np
 
 from backends.numba_backend.compiling import entry_point, inlined
 from backends.numba_backend.draws import shuffle
-from backends.numba_backend.lanes import LANES, load, not_positive, prefetch, spread
-from backends.numba_backend.loop import CURSOR, SHUFFLE
+from backends.numba_backend.lanes import LANES, load, not_positive, spread
+from backends.numba_backend.loop import SHUFFLE, cursor_for
 from backends.numba_backend.rows import Sparse, compiled_rows, padded, value
-from spec import RULES, Batch, Problem, Result
+from spec import Batch, Problem, Result
 from spec.arrays import Array, Floats
 from spec.backend import JointTraining
-from spec.rows import values_per_row
 
 GROUP = 3 * LANES  # classes whose sums stay in registers together
 VALUES_PER_CALL = 1 << 22
@@ -66,9 +65,7 @@ def _sweep(
         position = cursor.position
         cursor.position += 1
         i, upcoming = order[position], order[min(position + 4, n - 1)]
-        for entry in range(rows.indptr[upcoming], rows.indptr[upcoming + 1], LANES):
-            prefetch(rows.values, entry)
-            prefetch(rows.indices, entry)
+        rows.fetch(upcoming)
         wrong = _mistaken_classes(rows, i, W, b, y) & classes
         found |= wrong
         if not is_counted and found == classes:
@@ -97,12 +94,8 @@ def train_group(problems: Sequence[Problem], batch_size: int, first_number: int)
         if problem.w0.any():
             W[:, c] = problem.w0
     model = (W.reshape(-1), b, y.reshape(-1), np.stack([p.steps for p in problems]), first.bias)
-    rows, order, cursor = compiled_rows(first.X), first.order.copy(), np.zeros(1, CURSOR)[0]
-    cursor["rule"], cursor["max_epochs"] = RULES.index(first.rule), first.max_epochs
-    cursor["draws"], cursor["rows_per_call"] = (
-        first.seed,
-        VALUES_PER_CALL // values_per_row(first.X) + 1,
-    )
+    rows, order = compiled_rows(first.X), first.order.copy()
+    cursor = cursor_for(first, VALUES_PER_CALL)
     log, logged = np.empty((k, 2, min(batch_size, n)), np.int64), np.zeros(k, np.int64)
     epochs, updates, unfinished = [0] * k, [0] * k, (1 << k) - 1
     for epoch in range(1, first.max_epochs + 2):
