@@ -122,6 +122,8 @@ def _weighted_sum(factors: Floats, X: Array | SparseRows) -> Floats:
     if isinstance(X, SparseRows):
         return spec.combine(factors, X)
     used, total = np.flatnonzero(factors != 0), np.zeros(X.shape[1])
-    for block in blocks(len(used), X.shape[1]):
-        total += np.einsum("i,ij->j", factors[used[block]], X[used[block]])
+    is_most = 3 * len(used) > len(X)  # then reading every row beats picking some
+    for block in blocks(len(X) if is_most else len(used), X.shape[1]):
+        rows = block if is_most else used[block]
+        total += np.einsum("i,ij->j", factors[rows], X[rows])
     return total

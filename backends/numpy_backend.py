@@ -4,7 +4,7 @@ Each learner keeps `doubt`, a bound on how far a fast score can be from the cont
 docs/proofs.md derives the bounds.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from spec.sparse import SparseRows
 Block = slice | Indices
 
 SHORT_BLOCK = 40  # up to here, Python reads the scores faster than NumPy compares them
-LONG_BLOCK_VALUES = 1 << 18
+VALUES_PER_CALL = 12_000  # how many BLAS scores in the time that a block's calls take
 VALUES_PER_REPORT = 1 << 27
 
 
@@ -78,7 +78,8 @@ class Dual:
         self.largest_entry = longest * longest if self.is_linear else peak
 
     def fast_dots(self, rows: Block) -> Floats:
-        dots: Floats = self.rows[rows].dot(self.shadow) if self.is_linear else self.shadow[rows]
+        shadow = self.shadow
+        dots: Floats = self.rows[rows].dot(shadow) if self.is_linear else shadow[rows].copy()
         return dots
 
     def contract_score(self, i: int) -> float:
@@ -104,62 +105,79 @@ class Dual:
 
 
 class Search:
-    """Finds mistakes a block at a time, in blocks about as long as the gaps between them."""
+    """Finds mistakes a block at a time, in blocks sized by the gaps between the last few."""
 
     def __init__(self, problem: Problem, learner: Primal | Dual) -> None:
         self.learner, self.y, self.labels = learner, problem.y, problem.y.data
-        self.longest = SHORT_BLOCK + LONG_BLOCK_VALUES // (values_per_row(problem.X) + 8)
+        self.rows_per_call = VALUES_PER_CALL / (values_per_row(problem.X) + 8)
+        self.longest = SHORT_BLOCK + int(32 * self.rows_per_call)
         self.gap = 4.0
         self.follow(problem.order, is_every_row_in_order=len(problem.order) == problem.n_rows)
 
     def follow(self, order: Indices, is_every_row_in_order: bool = False) -> None:
         self.order, self.row_at, self.can_slice = order, order.data, is_every_row_in_order
 
-    def mistakes(self, start: int, size: int = 0) -> Iterator[int]:
-        """The positions from `start` on that are mistakes now. An update ends its validity."""
+    def margins(self, rows: Block) -> Floats:
+        margins = self.learner.fast_dots(rows)
+        margins += self.learner.b
+        margins *= self.y[rows]
+        return margins
+
+    def is_mistake(self, position: int) -> bool:
+        """By the contract's own arithmetic."""
+        i = self.row_at[position]
+        return bool(self.labels[i] * self.learner.contract_score(i) <= 0)
+
+    def first_mistake(self, first: int) -> int | None:
         learner, labels, row_at = self.learner, self.labels, self.row_at
-        b, doubt, first, n = learner.b, learner.doubt, start, len(row_at)
-        size = size or int(2 * self.gap) + 4
-        while start < n:
-            if size > self.longest:
-                size = self.longest
+        start, b, doubt = first, learner.b, learner.doubt
+        # This balances the cost of more calls against that of rows scored in vain.
+        size = int((self.gap * self.rows_per_call) ** 0.5) + 2
+        while start < len(row_at):
             rows = slice(start, start + size) if self.can_slice else self.order[start:][:size]
-            dots = learner.fast_dots(rows)
-            suspects: Iterable[tuple[int, float]]
             if size <= SHORT_BLOCK:
-                suspects = enumerate(dots.tolist(), start)
+                for position, dot in enumerate(learner.fast_dots(rows).tolist(), start):
+                    if (margin := labels[row_at[position]] * (dot + b)) <= doubt:
+                        break
             else:
-                (near,) = (self.y[rows] * (dots + b) <= doubt).nonzero()
-                suspects = ((start + k, dots.item(k)) for k in near.tolist())
-            for position, dot in suspects:
-                i = row_at[position]
-                margin = labels[i] * (dot + b)
-                if margin > doubt:
-                    continue
-                if margin < -doubt or labels[i] * learner.contract_score(i) <= 0:
-                    self.gap += (position - first - self.gap) / 8
-                    yield position
-            start += size
-            size *= 2
+                margins = self.margins(rows)
+                k = int((margins <= doubt).argmax())
+                position, margin = start + k, margins.item(k)
+            if margin > doubt:
+                start, size = start + size, min(size + size // 2, self.longest)
+            elif margin < -doubt or self.is_mistake(position):
+                self.gap += (position - first + 1 - self.gap) / 8
+                return position
+            else:
+                start = position + 1
+        return None
+
+    def all_mistakes(self) -> Indices:
+        doubt, starts = self.learner.doubt, range(0, len(self.order), self.longest)
+        spans = (slice(start, start + self.longest) for start in starts)
+        margins = np.concatenate(
+            [self.margins(s if self.can_slice else self.order[s]) for s in spans]
+        )
+        wrong = margins < -doubt
+        for position in np.flatnonzero(np.abs(margins) <= doubt).tolist():
+            wrong[position] = self.is_mistake(position)
+        return np.flatnonzero(wrong)
 
 
 def epoch(search: Search, rule: str, draws: Draws) -> Iterator[int]:
     """The positions to update on. The caller makes each update before it asks for the next."""
     if rule == "random":
-        if found := list(search.mistakes(0, search.longest)):
-            yield found[draws.below(len(found))]
+        if len(mistakes := search.all_mistakes()):
+            yield int(mistakes[draws.below(len(mistakes))])
         return
     if rule == "shuffle":
         order = search.order.tolist()
         draws.shuffle(order)
         search.follow(np.array(order))
-    position: int | None = -1
+    position = search.first_mistake(0)
     while position is not None:
-        position = next(search.mistakes(position + 1), None)
-        if position is not None:
-            yield position
-            if rule == "restart":
-                return
+        yield position
+        position = None if rule == "restart" else search.first_mistake(position + 1)
 
 
 def train(problem: Problem, batch_size: int) -> Training:
@@ -189,7 +207,7 @@ def train(problem: Problem, batch_size: int) -> Training:
         if epochs % epochs_per_report == 0:
             yield report()
     yield report()
-    converged = converged or next(search.mistakes(0), None) is None
+    converged = converged or search.first_mistake(0) is None
     return Result(converged, epochs, updates, *learner.solution())
 
 

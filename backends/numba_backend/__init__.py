@@ -22,9 +22,10 @@ VALUES_PER_TURN = 1 << 19  # rows that stay in the cache while every class has i
 LONGEST_LOG = 1 << 14
 
 
-def train(problem: Problem, batch_size: int, values_per_call: int = VALUES_PER_CALL) -> Training:
-    learner, screen, order = learner_for(problem), screen_for(problem), problem.order.copy()
-    cursor = cursor_for(problem, values_per_call)
+def train(problem: Problem, batch_size: int, takes_turns: bool = False) -> Training:
+    learner, order = learner_for(problem), problem.order.copy()
+    screen = screen_for(problem, may_copy=not takes_turns)  # a copy per class is too much memory
+    cursor = cursor_for(problem, VALUES_PER_TURN if takes_turns else VALUES_PER_CALL)
     log = np.empty((3, min(batch_size, LONGEST_LOG, len(order) * problem.max_epochs + 1)), np.int64)
     lists, w = (order, np.empty_like(order), log), learner.w[: problem.n_features]
     if isinstance(learner, Primal):
@@ -56,11 +57,15 @@ def _in_lanes(problems: Sequence[Problem], batch_size: int) -> JointTraining:
 
 
 def _in_turns(problems: Sequence[Problem], batch_size: int) -> JointTraining:
-    """Let each class train on a stretch of rows while that is still in the cache."""
-    running = {k: train(problem, batch_size, VALUES_PER_TURN) for k, problem in enumerate(problems)}
+    """Let each class train on a stretch of rows while that is still in the cache.
+
+    When all the rows fit there, each class runs to its end instead.
+    """
+    takes_turns = problems[0].n_rows * problems[0].n_features > 2 * VALUES_PER_TURN
+    running = {k: train(problem, batch_size, takes_turns) for k, problem in enumerate(problems)}
     results: dict[int, Result] = {}
     while running:
-        for k, training in list(running.items()):
+        for k, training in list(running.items())[: None if takes_turns else 1]:
             try:
                 yield k, next(training)
             except StopIteration as end:

@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import overload_method, register_jitable
 
-from backends.numba_backend.lanes import intrinsic
 from spec.arithmetic import ROUNDING, UNDERFLOW
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,18 +29,8 @@ def inlined(function: Function) -> Function:
 
 
 def apart(function: Function) -> Function:
-    """Not forced into its caller, so that a hot loop has the registers to itself."""
+    """Not forced into its caller."""
     return cast(Function, register_jitable(forceinline=False, **OPTIONS)(function))
-
-
-@intrinsic
-def never_inline(_: Any) -> Any:
-    """Called in a function, keeps it out of its callers, so its loop has the registers to itself."""
-
-    def emit(context: Any, builder: Any, *_: Any) -> None:
-        builder.function.attributes.add("noinline")
-
-    return numba.types.void(), emit
 
 
 def entry_point(function: Function) -> Function:

@@ -169,8 +169,8 @@ def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         element = builder.bitcast(_address(context, builder, array, *values[:2]), cgutils.voidptr_t)
-        address, for_reading, keep_close, is_data = builder.gep(element, values[2:]), 0, 3, 1
-        hints = map(INT32, (for_reading, keep_close, is_data))
+        address, for_reading, second_level, is_data = builder.gep(element, values[2:]), 0, 2, 1
+        hints = map(INT32, (for_reading, second_level, is_data))
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(array, types.int64, types.int64), emit

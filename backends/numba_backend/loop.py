@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from backends.numba_backend.compiling import apart, entry_point, inlined, never_inline
+from backends.numba_backend.compiling import apart, entry_point, inlined
 from backends.numba_backend.draws import below, shuffle
 from backends.numba_backend.lanes import prefetch
 from backends.numba_backend.learners import Learner
@@ -18,7 +18,7 @@ from backends.numba_backend.screen import (
     list_uncleared,
     review,
 )
-from spec import RULES, Problem
+from spec import RULES, Problem, SparseRows
 from spec.arrays import Array
 from spec.rows import values_per_row
 
@@ -26,7 +26,7 @@ SWEEP, RESTART, SHUFFLE, RANDOM = map(RULES.index, ("sweep", "restart", "shuffle
 RUNNING, CONVERGED, LIMIT = range(3)
 BUSY = 0.13  # the share of mistakes from which a sweep without branches is faster
 CACHED_VALUES = 1 << 16
-AHEAD = 6  # how many rows early to start fetching one
+AHEAD = 8  # how many rows early to start fetching one
 
 Lists = tuple[Array, Array, Array]  # the order of the rows, this pass's mistakes, and the log
 
@@ -36,7 +36,7 @@ CURSOR = np.dtype(
         ("max_epochs", "i8"),
         ("draws", "u8"),
         ("rows_per_call", "i8"),
-        ("is_scattered", "i8"),  # whether the rows are read in no order, and are too many to cache
+        ("is_scattered", "i8"),  # whether the processor needs telling which rows come next
         ("epoch", "i8"),  # the pass under way; one past the limit, it only looks for a mistake
         ("position", "i8"),
         ("found", "i8"),  # mistakes in this pass
@@ -48,7 +48,8 @@ CURSOR = np.dtype(
 
 def cursor_for(problem: Problem, values_per_call: int) -> Any:
     width = values_per_row(problem.X) or problem.n_rows
-    is_scattered = problem.rule == "shuffle" and problem.n_rows * width > CACHED_VALUES
+    is_irregular = problem.rule == "shuffle" or isinstance(problem.X, SparseRows)
+    is_scattered = is_irregular and problem.n_rows * width > CACHED_VALUES
     plan = RULES.index(problem.rule), problem.max_epochs, problem.seed
     pace = values_per_call // (width + 16) + 1, is_scattered
     return np.array([(*plan, *pace, 0, 0, 0, 0, 0.0)], CURSOR)[0]
@@ -78,7 +79,6 @@ def visit(
     learner: Learner, screen: Screen | None, cursor: Any, lists: Lists, start: int, stop: int
 ) -> int:
     """Deal with the mistakes from `start` on, as the rule says. Returns the position reached."""
-    never_inline()
     order, mistakes, log = lists
     rows, k, end = order, start, stop
     if screen is not None:
@@ -118,7 +118,8 @@ def visit(
 
 @inlined
 def _is_busy(cursor: Any) -> bool:
-    return bool(cursor.mistake_rate > BUSY and cursor.epoch <= cursor.max_epochs)
+    is_training = cursor.epoch <= cursor.max_epochs
+    return bool(cursor.mistake_rate > BUSY and is_training and not cursor.is_scattered)
 
 
 @entry_point

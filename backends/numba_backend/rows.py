@@ -1,4 +1,4 @@
-"""Dense and sparse rows, with the three things that a perceptron does to one.
+"""Dense and sparse rows, and what a perceptron does to one.
 
 Dense kernels read and write `w` a whole set of lanes at a time, so it is padded with zeros.
 """
@@ -23,7 +23,7 @@ from spec.arrays import Array, Floats
 from spec.rows import Rows
 from spec.sparse import SparseRows
 
-FETCHED_BYTES = 1024
+FETCHED_BYTES = 16384
 CACHE_LINE = 64
 
 

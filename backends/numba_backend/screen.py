@@ -60,11 +60,11 @@ class Screen(NamedTuple):
     positions: Array  # and their places in the order
 
 
-def screen_for(problem: Problem) -> Screen | None:
+def screen_for(problem: Problem, may_copy: bool) -> Screen | None:
     X = problem.X
     if not isinstance(X, np.ndarray) or problem.gram is not None or X.itemsize < 8:
         return None  # beside narrower numbers, the copy would take too much memory
-    return _screen(*X.shape) if SIZES[0] <= X.size <= SIZES[1] else UNUSED
+    return _screen(*X.shape) if may_copy and SIZES[0] <= X.size <= SIZES[1] else UNUSED
 
 
 def _screen(n: int, d: int) -> Screen:

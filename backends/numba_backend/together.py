@@ -11,7 +11,7 @@ import numpy as np
 
 from backends.numba_backend.compiling import entry_point, inlined
 from backends.numba_backend.draws import shuffle
-from backends.numba_backend.lanes import LANES, load, not_positive, spread
+from backends.numba_backend.lanes import LANES, load, not_positive, prefetch, spread
 from backends.numba_backend.loop import SHUFFLE, cursor_for
 from backends.numba_backend.rows import Sparse, compiled_rows, padded, value
 from spec import Batch, Problem, Result
@@ -19,6 +19,7 @@ from spec.arrays import Array, Floats
 from spec.backend import JointTraining
 
 GROUP = 3 * LANES  # classes whose sums stay in registers together
+ENTRIES_AHEAD = 12
 VALUES_PER_CALL = 1 << 22
 
 
@@ -29,6 +30,9 @@ def _mistaken_classes(rows: Sparse, i: int, W: Floats, b: Floats, y: Array) -> i
     low = middle = high = spread(0.0)
     for entry in rows.entries(i):
         x, weights = spread(value(rows, entry)), rows.column(i, entry) * width
+        later = rows.column(i, min(entry + ENTRIES_AHEAD, len(rows.indices) - 1)) * width
+        for lane in (0, width // 2, width - 1):
+            prefetch(W, later + lane, 0)
         low = low + load(W, weights) * x
         if width > LANES:
             middle = middle + load(W, weights + LANES) * x

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, compute_class_weight
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -86,7 +87,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"max_iter is {self.max_iter!r}; it must be None or at least 1")
         problems = self._problems(X, y, classes, codes, sample_weight, self.max_iter)
         if is_warm:
-            self._need_primal("warm_start")
+            if self._form() != "primal" or not hasattr(self, "coef_"):
+                raise InputError("warm_start needs the primal form, since the dual starts at zero")
             starts = zip(problems, self.coef_, self.intercept_ * self.fit_intercept)
             problems = [problem.replace(w0=w, b0=b) for problem, w, b in starts]
         keep = "averaged" if self._keep() == "auto" else self.keep
@@ -100,9 +102,9 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
+    @available_if(lambda self: self.form != "dual" and not self.kernel)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One epoch over these rows, going on from the last weights. It never warns."""
-        self._need_primal("partial_fit")
         is_first = not hasattr(self, "classes_")
         if is_first and classes is None:
             raise InputError("classes must be passed on the first call to partial_fit")
@@ -148,10 +150,6 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if one_of("form", self.form, ("auto", *FORMS)) == "auto":
             return "dual" if self.kernel else "primal"
         return self.form
-
-    def _need_primal(self, feature: str) -> None:
-        if self._form() != "primal":
-            raise InputError(f"{feature} needs the primal form, since the dual starts at zero")
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[Any, Array]:
         # On a small problem scikit-learn's conversions take longer than the training.

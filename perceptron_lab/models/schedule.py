@@ -11,7 +11,7 @@ from spec import Backend, Problem, Run
 from spec.rows import values_per_row
 
 MOST_EPOCHS = 1000
-WORK = 4e8  # values read per class before a plateau may end the run
+WORK = 2.5e8  # values read per class before a plateau may end the run
 WORK_PER_ROW = 16  # what a row costs beyond its values
 PROGRESS = 0.98  # a leg must bring the updates per epoch below this share of the fewest so far
 
