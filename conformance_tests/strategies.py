@@ -1,6 +1,7 @@
 """Random problems for Hypothesis, within what a backend claims."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hypothesis import HealthCheck, Phase, given, settings
@@ -20,6 +21,7 @@ SUBNORMAL = st.builds(
 )
 EXACT_ETAS = st.sampled_from([1.0, 0.5, 2.0, 0.125, 3.0])
 ANY_ETAS = st.sampled_from([1.0, 0.1, 0.3, 0.01, 7.7])
+TINY_ETAS = ANY_ETAS | st.sampled_from([5e-324, 3e-310, 1e-170])
 
 
 @st.composite
@@ -59,4 +61,9 @@ def for_all_with(profile: str, shrink: bool) -> Callable[..., Callable[[Any], No
         suppress_health_check=list(HealthCheck),
         phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
     )
-    return lambda *strategies: lambda check: chosen(given(*strategies)(check))()
+
+    def run(strategies: tuple[Any, ...], check: Callable[..., None]) -> None:
+        test: Callable[[], None] = given(*strategies)(check)
+        chosen(test)()
+
+    return lambda *strategies: partial(run, strategies)

@@ -13,6 +13,7 @@ from conformance_tests.strategies import (
     INTEGERS,
     SUBNORMAL,
     TENTHS,
+    TINY_ETAS,
     WIDE,
     problems,
 )
@@ -22,7 +23,7 @@ DATA = {
     "integers": (INTEGERS, EXACT_ETAS),
     "tenths": (TENTHS, ANY_ETAS),
     "wide-exponents": (WIDE, ANY_ETAS),
-    "subnormals": (SUBNORMAL, ANY_ETAS),
+    "subnormals": (SUBNORMAL, TINY_ETAS),
 }
 
 

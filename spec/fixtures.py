@@ -53,7 +53,8 @@ def fixture_text(case: Fixture) -> str:
 
 def problem_from_json(fields: dict[str, Any]) -> Problem:
     X = fields.get("X")
-    return Problem(**fields | {"X": SparseRows(**X) if isinstance(X, dict) else X})
+    settings = {name: value for name, value in fields.items() if name != "X"}
+    return Problem(SparseRows(**X) if isinstance(X, dict) else X, **settings)
 
 
 def problem_to_json(problem: Problem) -> dict[str, Any]:

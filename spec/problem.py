@@ -86,11 +86,11 @@ class Problem:
 
     @property
     def n_rows(self) -> int:
-        return self.X.shape[0]
+        return len(self.X)
 
     @property
     def n_features(self) -> int:
-        return self.X.shape[1]
+        return len(self.w0)
 
     @cached_property
     def order(self) -> Indices:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ VERSION = 1
 SCHEMA = Path(__file__).with_name("trace.schema.json")
 
 Line = dict[str, Any]
-Checks = dict[str, Callable[[Any], bool]]
+Checks = Mapping[str, Callable[[Any], bool]]
 
 
 def digest(problem: Problem) -> str:

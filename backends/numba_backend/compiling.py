@@ -19,7 +19,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 # Numba's cache notices changes to an entry point's own file only, and not to its settings.
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-BUILD = hashlib.sha256(SOURCES).hexdigest() + repr((ROUNDING, UNDERFLOW, numba.config.BOUNDSCHECK))  # type: ignore[attr-defined]
+BUILD = hashlib.sha256(SOURCES).hexdigest() + repr((ROUNDING, UNDERFLOW, numba.config.BOUNDSCHECK))
 
 _method_names: set[str] = set()
 

@@ -45,7 +45,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """`array[start : start + LANES]`, of any numeric type."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(context, builder, array, *values, INT64(LANES))
+        address = _address(context, builder, array, values[0], values[1], INT64(LANES))
         return _as_binary64(builder, builder.load(address, align=1), array.dtype)
 
     return lanes(array, types.int64), emit
@@ -72,7 +72,10 @@ def store(_: Any, array: Any, start: Any, value: Any) -> Any:
     """Into binary64, or rounded to the nearest 16-bit integers."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address, vector = _address(context, builder, array, *values[:2], INT64(LANES)), values[2]
+        address, vector = (
+            _address(context, builder, array, values[0], values[1], INT64(LANES)),
+            values[2],
+        )
         if array.dtype == types.int16:
             whole = _call(builder, f"llvm.rint.v{LANES}f64", VECTOR, vector)
             vector = builder.fptosi(whole, address.type.pointee)

@@ -110,6 +110,7 @@ class LinearDual(NamedTuple):
         state.b += step
         rows.add(i, step, self.w)
         moved = self.eta * self.lengths[i]
+        state.updates += 1
         state.mass += moved
         state.reach += moved
         sums = (len(self.y) + 2 * rows.width + 3) * moved
@@ -174,7 +175,7 @@ def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
 
 @inlined
 def _is_whole(dual: LinearDual) -> bool:
-    if dual.state.mass == 0:
+    if dual.state.updates == 0:
         return True  # nothing has been added up yet
     if dual.state.is_whole == 0:
         dual.state.is_whole = 1

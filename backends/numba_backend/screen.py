@@ -161,7 +161,7 @@ def list_uncleared(screen: Screen, order: Array, start: int, stop: int) -> int:
         screen.rows[count], screen.positions[count] = i, position
         count += np.uint64(screen.slack[i] <= most)
     screen.gauge.scored += np.int64(count)
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @inlined

@@ -23,7 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     data, settings = shared.dataset(options), shared.settings(options)
-    data.problem(**{"form": "primal"} | settings)  # bad options are not the outputs' fault
+    as_primal: dict[str, Any] = {"form": "primal"} | settings
+    data.problem(**as_primal)  # bad options are not the outputs' fault
     results = [_judged(data, source, settings) for source in options.outputs]
     is_single = len(results) == 1
     if is_single and results[0]["verdict"] == "unreadable" and not options.json:

@@ -70,7 +70,8 @@ def _compare_backends(problem: Problem, named: list[Backend]) -> int:
     rows = [["backend", "status", "epochs", "updates", "b", "time", "compiling"]]
     ran: list[tuple[Backend, Run]] = []
     notes, has_broken = [], False
-    for choice in [*extras, *named]:
+    choices: list[str | Backend] = [*extras, *named]
+    for choice in choices:
         try:
             backend = backends.load(choice) if isinstance(choice, str) else choice
             if isinstance(choice, str) and backend in named:

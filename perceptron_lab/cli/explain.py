@@ -107,8 +107,8 @@ def _verdict(found: "Explanation", problem: Problem) -> str:
             f"Not separable through the origin. In exact fractions,\n  {mixture(1)} = {mixture(-1)}"
         )
     return (
-        "Not separable. This point was verified, in exact fractions, to lie in both classes' convex "
-        f"hulls:\n  {vector(map(float, proof.point))}\n"
+        "Not separable. This point was verified, in exact fractions, to lie in both classes' "
+        f"convex hulls:\n  {vector(map(float, proof.point))}\n"
         f"  = {mixture(1)}  (positive rows)\n  = {mixture(-1)}  (negative rows)"
     )
 
@@ -132,7 +132,8 @@ def _numbers(found: "Explanation", problem: Problem) -> str:
             f"{found.bound * (1 + 1e-9) // 1:,.0f}" if found.bound < 1e15 else f"{found.bound:.3g}"
         )
         lines.append(
-            f"Novikoff's bound: (R/γ)² allows {bound} updates from a zero start; this run made {run.updates:,}"
+            f"Novikoff's bound: (R/γ)² allows {bound} updates from a zero start; "
+            f"this run made {run.updates:,}"
         )
         if problem.w0.any() or problem.b0:
             lines.append("This run did not start from zero, so the bound does not apply to it.")

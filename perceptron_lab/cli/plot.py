@@ -28,8 +28,16 @@ def main(options: Namespace) -> int:
     problem = data.problem(kernel, **shared.settings(options))
     X = dense(checked_rows(data.X)[0]) if kernel else None
     with progress(problem.max_epochs) as watch:
-        names = {"features": data.columns.features, "classes": data.classes}
-        plot(problem, options.output, backend=backend, kernel=kernel, X=X, watch=watch, **names)
+        plot(
+            problem,
+            options.output,
+            backend=backend,
+            features=data.columns.features if data.columns.kind == "named" else None,
+            classes=data.classes,
+            kernel=kernel,
+            X=X,
+            watch=watch,
+        )
     print(data.summary)
     hint = (
         ""

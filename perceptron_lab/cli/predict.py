@@ -76,8 +76,8 @@ def _accuracy(model: Model, table: Table, label: int, codes: Indices, rows: Arra
     ]
     if not (known := int((truth >= 0).sum())):
         raise InputError(
-            f"{table.source}: {table.describe(label)} holds {listing(names, 4)}, none of the model's "
-            f"classes ({listing(model.classes)}); give --label, or --drop it"
+            f"{table.source}: {table.describe(label)} holds {listing(names, 4)}, none of "
+            f"the model's classes ({listing(model.classes)}); give --label, or --drop it"
         )
     right, rest = int((truth == codes[rows]).sum()), len(codes) - known
     ignored = f"; {count(rest, 'row')} not counted, having no class that the model knows" * (

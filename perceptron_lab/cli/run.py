@@ -166,6 +166,5 @@ def _say_if_unconverged(
             if len(runs) > 1:
                 command += ["--positive", data.classes[statuses.index("limit")]]
             advice = f"To learn whether more would help, run: {shlex.join(command)}"
-        note(
-            f"Not converged{which}: stopped at the limit of {count(problem.max_epochs, 'epoch')}. {advice}"
-        )
+        limit = count(problem.max_epochs, "epoch")
+        note(f"Not converged{which}: stopped at the limit of {limit}. {advice}")

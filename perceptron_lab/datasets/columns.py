@@ -38,8 +38,8 @@ def bystanders(table: Table) -> dict[int, str]:
     first, n = min(set(range(table.width)) - found.keys(), default=0), len(table.lines)
     is_unheaded = table.header is not None and not table.name(first)
     if is_unheaded or (n > 2 and table.name(first).lower() not in LABEL_NAMES):
-        cells = table.words(first) or (table.column(first).tolist() if is_unheaded else [])
-        if len(set(cells)) == n:
+        names = table.words(first) or (table.column(first).tolist() if is_unheaded else [])
+        if len(set(names)) == n:
             found[first] = "row names"
     return found
 

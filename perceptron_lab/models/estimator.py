@@ -220,7 +220,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kernel = Kernel(self.kernel, self.degree, self.gamma, self.coef0) if self.kernel else None
         classifier = Classifier.of(X, problems, runs, kernel)
         for stale in ("coef_", "dual_coef_", "support_vectors_"):
-            vars(self).pop(stale, None)
+            if hasattr(self, stale):
+                delattr(self, stale)
         if kernel:
             self.dual_coef_, self.support_vectors_ = classifier.weights, classifier.support
         else:

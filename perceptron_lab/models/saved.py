@@ -63,8 +63,12 @@ class Model:
         return cls(fields["classes"], _columns(name, fields), _classifier(name, fields))
 
 
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
 def _are_names(fewest: int) -> Any:
-    return lambda v: isinstance(v, list) and len(v) >= fewest and all(type(x) is str for x in v)
+    return lambda v: isinstance(v, list) and len(v) >= fewest and all(map(_is_text, v))
 
 
 def _are_rows(width: int, height: int | None = None) -> Any:
@@ -82,7 +86,7 @@ def _columns(name: str, fields: dict[str, Any]) -> Columns:
     checks = {
         "width": lambda v: type(v) is int,
         "positions": lambda v: is_vector(len(fields["features"]))(v) and all(map(is_position, v)),
-        "label": lambda v: type(v) is str,
+        "label": _is_text,
         "label_position": is_position,
         "kind": lambda v: v in ("named", "positional", "libsvm"),
         "unused": _are_names(0),
@@ -94,7 +98,7 @@ def _classifier(name: str, fields: dict[str, Any]) -> Classifier:
     runs = len(fields["classes"]) if len(fields["classes"]) > 2 else 1
     width, kernel, support = len(fields["features"]), None, None
     if check_fields(name, fields, {"kernel": lambda v: v is None or isinstance(v, dict)})["kernel"]:
-        checks = dict.fromkeys(("degree", "gamma", "coef0"), is_number) | {"name": bool}
+        checks = dict.fromkeys(("degree", "gamma", "coef0"), is_number) | {"name": _is_text}
         kernel = Kernel(**check_fields(name, fields["kernel"], checks))
         check_fields(name, fields, {"support": _are_rows(width)})
         support = np.array(fields["support"], np.float64).reshape(-1, width)

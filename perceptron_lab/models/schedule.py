@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import spec
 from backends import train_many
@@ -18,7 +19,7 @@ PROGRESS = 0.98  # a leg must bring the updates per epoch below this share of th
 
 @dataclass
 class History:
-    """One class's legs so far: the last state with the totals, and the state that `keep` asks for."""
+    """One class's legs so far: the last state with the totals, and the state to keep."""
 
     last: Run
     kept: Run
@@ -30,7 +31,7 @@ class History:
             kept = min(self.kept, kept, key=lambda run: spec.errors(problem, run.w, run.b))
         elif keep != "last" and visits:
             old, new = self.visits / visits, leg.visits / visits
-            w = old * self.kept.w + new * kept.w  # type: ignore[operator]
+            w: Any = old * self.kept.w + new * kept.w  # type: ignore[operator]
             kept = replace(kept, w=w, b=old * self.kept.b + new * kept.b)
         epochs, updates = self.last.epochs + leg.last.epochs, self.last.updates + leg.last.updates
         return History(replace(leg.last, epochs=epochs, updates=updates), kept, visits)

@@ -56,7 +56,7 @@ def plot(
 def _with_drawable_names(story: Story) -> Story:
     if story.X is None:
         return story
-    features = figure.drawable(story.features, ("x1", "x2"))
+    features = figure.drawable(story.features, ("feature 1", "feature 2"))
     return replace(story, features=features, classes=figure.drawable(story.classes, ("-1", "+1")))
 
 

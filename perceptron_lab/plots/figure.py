@@ -15,14 +15,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from perceptron_lab.plots.story import Step, Story
-from spec.table import outcome, short, vector
+from spec.table import short, vector
 
 COLOURS = ("#E69F00", "#0072B2")  # Okabe and Ito's orange and blue, for the negative and positive
 TINTS = ("#FBF0D9", "#DCEBF5")
 MARKERS = ("s", "o")
 MOST_LINES = 25
-FONTS = ("Noto Sans CJK", "Source Han Sans", "PingFang", "Hiragino Sans GB", "Microsoft YaHei")
-FONTS += ("SimHei", "WenQuanYi", "Heiti", "Arial Unicode")  # type: ignore[assignment]
+FONTS: tuple[str, ...] = (
+    "Noto Sans CJK",
+    "Source Han Sans",
+    "PingFang",
+    "Hiragino Sans GB",
+    "Microsoft YaHei",
+)
+FONTS += ("SimHei", "WenQuanYi", "Heiti", "Arial Unicode")
 
 
 @cache
@@ -31,7 +37,7 @@ def font_families() -> list[str]:
     return ["DejaVu Sans", *[name for name in installed if name.startswith(FONTS)][:1]]
 
 
-def style() -> dict[str, Any]:
+def style() -> Any:
     """Users' names are text, never TeX or maths."""
     return {
         "font.family": font_families(),
@@ -74,17 +80,17 @@ def overview(story: Story) -> Figure:
     if story.X is None:
         return curves(story)
     figure = Figure(figsize=(11, 5.6), layout="constrained")
-    axes = figure.subplot_mosaic([["plane", name] for name in "abc"], width_ratios=[3, 2])  # type: ignore[misc]
+    axes = figure.subplot_mosaic([["plane", name] for name in "abc"], width_ratios=[3, 2])
     _draw_history(figure, axes["plane"], story)
     _draw_curves([axes[name] for name in "abc"], story)
-    figure.suptitle(outcome(story.run).capitalize())
+    figure.suptitle(story.title)
     return figure
 
 
 def curves(story: Story) -> Figure:
     figure = Figure(figsize=(6, 6), layout="constrained")
     _draw_curves(list(figure.subplots(3)), story)
-    figure.suptitle(outcome(story.run).capitalize())
+    figure.suptitle(story.title)
     return figure
 
 
@@ -96,13 +102,21 @@ def draw_points(axes: Axes, story: Story) -> list[Any]:
         size = 60 if len(X) < 60 else 20 if len(X) < 1000 else 7
         handles.append(
             axes.scatter(
-                *points.T, size, COLOURS[k], marker=MARKERS[k], ec="w", lw=0.4, zorder=3, label=name
+                points[:, 0],
+                points[:, 1],
+                s=size,
+                c=COLOURS[k],
+                marker=MARKERS[k],
+                ec="w",
+                lw=0.4,
+                zorder=3,
+                label=name,
             )
         )
     if len(X) <= 12:
         for i, point in enumerate(X):
             axes.annotate(
-                f"x{i + 1}", tuple(point), xytext=(9, 9), textcoords="offset points", zorder=5
+                f"x{i + 1}", tuple(point), xytext=(14, 10), textcoords="offset points", zorder=5
             )
     low, high = story.box
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
@@ -129,11 +143,8 @@ def draw_line(axes: Axes, story: Story, step: Step, colour: Any, width: float) -
 def draw_ring(axes: Axes, story: Story, step: Step, colour: Any, size: float = 260) -> list[Any]:
     if step.row is None or story.X is None:
         return []
-    return [
-        axes.scatter(
-            *story.X[step.row], size, facecolors="none", edgecolors=[colour], lw=1.5, zorder=4
-        )
-    ]
+    x, y = story.X[step.row]
+    return [axes.scatter(x, y, s=size, facecolors="none", edgecolors=[colour], lw=1.5, zorder=4)]
 
 
 def add_legend(axes: Axes, handles: list[Any], line: str) -> None:
@@ -183,10 +194,10 @@ def _draw_history(figure: Figure, axes: Axes, story: Story) -> None:
     flat = [str(step.number) for step in unseen if step.w is not None and not step.w.any()]
     outside = [str(step.number) for step in unseen if str(step.number) not in flat]
     for numbers, why in ((outside, "outside the picture"), (flat, "w = 0, no line")):
-        if numbers:
-            notes.append(
-                f"{why}: {'update ' + ', '.join(numbers) if len(numbers) < 6 else f'{len(numbers)} of them'}"
-            )
+        if len(numbers) > 5:
+            notes.append(f"{why}: {len(numbers)} of them")
+        elif numbers:
+            notes.append(f"{why}: update {', '.join(numbers)}")
     axes.set_title("\n".join([caption(story.steps[-1]), "; ".join(notes)]).strip(), fontsize=10)
 
 

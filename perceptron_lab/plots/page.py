@@ -7,7 +7,7 @@ from typing import Any
 
 from perceptron_lab.plots.figure import caption, curves
 from perceptron_lab.plots.story import Step, Story
-from spec.table import outcome, short, vector
+from spec.table import short, vector
 
 TEMPLATE = Path(__file__).with_name("page.html")
 MOST_KERNEL_STEPS = 80
@@ -17,8 +17,8 @@ GRID_SIDE = 72
 def page(story: Story) -> str:
     steps = story.some_steps(MOST_KERNEL_STEPS) if story.kernel else story.steps
     shown = len(steps) - 1
-    data = {
-        "title": outcome(story.run).capitalize(),
+    data: dict[str, Any] = {
+        "title": story.title,
         "note": f"{shown:,} of the updates are shown." if shown < story.run.updates else "",
         "features": list(story.features[:2]),
         "classes": list(story.classes),

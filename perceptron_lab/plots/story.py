@@ -1,5 +1,6 @@
 """What a picture needs from a run: a bounded sample of its steps, and its curves."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from backends.keep import hyperplane
 from spec import Backend, Batch, InputError, Kernel, Problem, Run
 from spec.arrays import Array, Floats, Indices
 from spec.rows import dense
+from spec.table import outcome
 
 MOST_STEPS = 2000
 FIRST_STEPS = 20
@@ -49,8 +51,19 @@ class Story:
         """The corners of the part of the plane to show."""
         assert self.X is not None
         low, high = self.X.min(axis=0).astype(float), self.X.max(axis=0).astype(float)
-        margin = 0.3 * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
-        return low - margin, high + margin
+        centre, span = (low + high) / 2, np.where(high > low, high - low, np.maximum(abs(high), 1))
+        if self.run.updates <= FIRST_STEPS:  # make room for the lines that pass near the points
+            for step in self.steps:
+                if step.w is not None and (size := math.hypot(*(step.w * span))):
+                    away = (step.w @ centre + step.b) / size
+                    if abs(away) < 1.5:
+                        nearest = centre - away * span * (step.w * span / size)
+                        low, high = np.minimum(low, nearest), np.maximum(high, nearest)
+        return low - 0.25 * span, high + 0.25 * span
+
+    @property
+    def title(self) -> str:
+        return outcome(self.run).replace("limit", "stopped at the limit").capitalize()
 
     @cached_property
     def shown_rows(self) -> Indices:
@@ -87,7 +100,7 @@ def tell(
 ) -> Story:
     """Train twice: once to learn how long the run is, and once to sample it evenly."""
     rows = problem.X if X is None else X
-    features = features or [f"x{k + 1}" for k in range(rows.shape[1])]
+    features = features or [f"feature {k + 1}" for k in range(rows.shape[1])]
     if len(features) != rows.shape[1] or len(classes) != 2:
         raise InputError("give a name for each feature, and two class names, the negative first")
     run = backends.train(problem, backend, watch=watch)

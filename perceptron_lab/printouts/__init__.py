@@ -1,5 +1,6 @@
 """Judging what an unchanged program printed."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -85,8 +86,7 @@ def _check_trace(data: Dataset, text: str, name: str, settings: dict[str, Any]) 
         if value != head[key]:
             raise InputError(f"{name} was made with {key} = {head[key]}, not {value}")
     how = "as a trace, with the settings in its header"
-    for run in events():  # a cut file is refused before it is judged
-        pass
+    (run,) = deque(events(), maxlen=1)  # a cut file is refused before it is judged
     assert isinstance(run, Run)
     if run.status == "converged" and not spec.first_difference(backends.stream(problem), events()):
         return Report(problem.form, how, Judgement(run.updates, True, True, [problem.rule]))

@@ -49,7 +49,7 @@ def _other_eta(problem: Problem, states: list[Printed]) -> Iterator[str]:
         values = state.values.get("b", state.values.get("alpha", np.zeros(1)) + problem.b0)
         eta = float(short(np.abs(values - problem.b0).max()))
         if _is_legal(problem, states, eta=eta):
-            yield f"It is a legal run with another learning rate; if that is meant, give --eta {exact(eta)}."
+            yield f"It is legal with another learning rate; if that is meant: --eta {exact(eta)}"
             return
 
 

@@ -145,7 +145,7 @@ class Judge:
         return state.slack[name] + min(drift, self.problem.eta / 100 + 1e-12 * size)
 
     def _shows(self, path: Path, state: Printed) -> bool:
-        ours = {"w": path.w, "b": path.b, "alpha": path.alpha}
+        ours: dict[str, Any] = {"w": path.w, "b": path.b, "alpha": path.alpha}
         if state.row is not None and path.alpha is not None:
             ours["alpha"] = path.alpha[state.row]
         return all(

@@ -16,7 +16,8 @@ NAMES = {
 }
 LABELLED = re.compile(
     r"(?<![A-Za-z+*·])(?<![+*·] )(?:{names})(?P<index>_?\d+|\[\d+\](?=\s*[:=]))?(?![A-Za-z_\d])"
-    r"[\"']?[ \t]*(?:(?:[:=]|is|are|为)+\s*)?(?P<value>{group}|{number}(?:[ \t,]+{number})*)".format(
+    r"[\"']?[ \t]*(?:(?:[:=]|is|are|为)+\s*)?"
+    r"(?P<value>{group}|{number}(?:[ \t,]+{number})*)".format(
         names="|".join(f"(?P<{name}>{words})" for name, words in NAMES.items()),
         group=GROUP,
         number=NUMBER,

@@ -37,4 +37,4 @@ def _nearest_to_origin(Z: Floats) -> tuple[Floats, Floats]:
         return np.zeros(Z.shape[1]), np.zeros(len(Z))
     # Summing the shares loses a small margin to cancellation; solving on their rows does not.
     support = Z[shares > 0]
-    return np.linalg.lstsq(support, np.ones(len(support)))[0], shares
+    return np.linalg.lstsq(support, np.ones(len(support)))[0].astype(float), shares
