@@ -63,7 +63,7 @@ def for_all_with(profile: str, shrink: bool) -> Callable[..., Callable[[Any], No
     )
 
     def run(strategies: tuple[Any, ...], check: Callable[..., None]) -> None:
-        test: Callable[[], None] = given(*strategies)(check)
-        chosen(test)()
+        test: Any = chosen(given(*strategies)(check))
+        test()
 
     return lambda *strategies: partial(run, strategies)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_lab.datasets.grid import LABEL_NAMES
+from perceptron_lab.datasets.grid import LABEL_NAMES, looks_numeric
 from perceptron_lab.datasets.table import Table, is_missing, listing
 from spec import InputError
 from spec.arrays import Array, blocks
@@ -36,11 +36,14 @@ def bystanders(table: Table) -> dict[int, str]:
         if not table.name(c) and all(cell == "" for cell in cells):
             found[c] = "empty"
     first, n = min(set(range(table.width)) - found.keys(), default=0), len(table.lines)
-    is_unheaded = table.header is not None and not table.name(first)
-    if is_unheaded or (n > 2 and table.name(first).lower() not in LABEL_NAMES):
-        names = table.words(first) or (table.column(first).tolist() if is_unheaded else [])
+    unheaded = {c for c, name in enumerate(table.header or ()) if not name} - found.keys()
+    may_be_names = n > 2 and table.name(first).lower() not in LABEL_NAMES
+    for c in unheaded | ({first} if may_be_names else set()):
+        names: list[Any] = table.words(c)
+        if not names and c in unheaded and not (table.column(c) % 1).any():
+            names = table.column(c).tolist()
         if len(set(names)) == n:
-            found[first] = "row names"
+            found[c] = "row names"
     return found
 
 
@@ -125,7 +128,9 @@ def refusal(table: Table, row: int, columns: list[int], rows_affected: int) -> I
     if is_missing(cell):
         what = f"the value is missing ({cell!r})" if cell else "the cell is empty"
     remedy = f"--skip-incomplete leaves out such rows ({rows_affected:,} here)"
-    if _is_text(table, c) and not is_missing(cell):
+    if looks_numeric(cell.replace(" ", "")) and any(mark in cell for mark in ",. "):
+        remedy = "save the numbers with one kind of decimal mark and no thousands separators"
+    elif _is_text(table, c) and not is_missing(cell):
         remedy = f"the column holds text ({listing(sorted(set(table.words(c))), 3)}); "
         remedy += f"--drop {c + 1} leaves it out"
     return InputError(f"{table.place(row, c)}: {what}; {remedy}")

@@ -15,7 +15,7 @@ from spec import InputError
 from spec.table import count as counted
 
 CHUNK_CELLS = 1 << 17
-COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")  # Excel's #N/A and #DIV/0! are cells
+COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")  # Excel's #N/A and #DIV/0! are cells
 LONGEST_QUOTE_LINES = 5
 
 
@@ -95,7 +95,7 @@ def _delimiter(lines: list[str]) -> str | None:
     lines = lines[len(lines) // 2 :][:20]
     for delimiter in "\t;,|":
         kinds = Counter(_kind_of_split(_split(line, delimiter), delimiter) for line in lines)
-        if 2 * kinds["good"] >= len(lines) > 0 and kinds["good"] > kinds["too coarse"]:
+        if 2 * kinds["bad"] <= len(lines) and 3 * kinds["good"] > kinds["too coarse"]:
             return delimiter
     return None
 

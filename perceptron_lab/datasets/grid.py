@@ -11,6 +11,7 @@ import numpy as np
 from perceptron_lab.datasets.table import Table, is_missing, number, tidy
 from spec import InputError
 from spec.arrays import Array, Floats
+from spec.table import count
 
 Row = list[str]
 Block = tuple[Floats, dict[int, Array]]
@@ -46,18 +47,20 @@ def find_layout(sample: list[Row], source: str, has_header: bool | None) -> Layo
     numeric = [c for c in range(width) if 2 * sum(looks_numeric(r[c]) for r in body) >= len(body)]
 
     start = next((k for k, row in enumerate(sample) if _is_data(row, numeric, width)), 0)
-    above = sample[start - 1] if start else []
+    above = max(reversed(sample[:start]), key=lambda row: _header_rank(row, width), default=[])
     if has_header is not False and _is_header_of_numbers(sample[start:], numeric, width):
         above, start = sample[start], start + 1
     header = _as_header(above, width) if has_header is not False else None
     if has_header and not header:
         header, start = (sample[start] + [""] * width)[:width], start + 1
-    if has_header is False and len(above) == length:
+    if has_header is False and start and len(sample[start - 1]) == length:
         start -= 1
     notes = []
     if titles := start - bool(header):
-        title = " ".join(filter(None, sample[0]))[:40]
-        notes.append(f"{titles} line{'s' * (titles > 1)} above the table ({title!r})")
+        title = " ".join(
+            filter(None, next(row for row in sample if row is not above or not header))
+        )
+        notes.append(f"{count(titles, 'line')} above the data ({title[:40]!r})")
     return Layout(start, width, header, [c for c in range(width) if c not in numeric], notes)
 
 
@@ -90,6 +93,12 @@ def _is_header_of_numbers(rows: list[Row], numeric: list[int], width: int) -> bo
     counted = first[1:] if first[:1] == [""] else first
     is_counting = counted == [str(c) for c in range(len(counted))] and len(counted) > 2
     return is_counting and len(rest) > 2 and width - 1 in new
+
+
+def _header_rank(row: Row, width: int) -> tuple[bool, int]:
+    """Of the lines above the data, a header has the most different names: not so a row of units."""
+    names = {cell.lower() for cell in _as_header(row, width) or () if cell}
+    return bool(names & LABEL_NAMES), len(names)
 
 
 def _as_header(row: Row, width: int) -> Row | None:
@@ -130,8 +139,10 @@ def read_cells(cells: Sequence[str], decimal: str) -> tuple[Floats, Array]:
 def read_rows(rows: list[Row], lines: Sequence[int], width: int, decimal: str, place: str) -> Block:
     for row, line in zip(rows, lines):
         if len(row) < width or any(cell.strip() for cell in row[width:]):
-            count = len(row) if len(row) < width else _filled_length(row)
-            raise InputError(f"{place} {line}: {count} cells, where the other rows have {width}")
+            size = len(row) if len(row) < width else _filled_length(row)
+            raise InputError(
+                f"{place} {line}: {count(size, 'cell')}, where the other rows have {width}"
+            )
     values, texts = np.empty((len(rows), width)), {}
     for c, column in zip(range(width), zip(*rows)):
         values[:, c], text = read_cells(column, decimal)

@@ -42,15 +42,23 @@ def check_plausible(
     if len(names) <= 2:
         return
     numbers = [number(name) for name in names]
-    if len(names) > MAX_CLASSES or any(value % 1 > 0 for value in numbers):
+    is_word = [math.isnan(value) for value in numbers]
+    are_names = len(names) == len(codes) > 3 and all(is_word)
+    if len(names) > MAX_CLASSES or are_names or any(value % 1 > 0 for value in numbers):
         raise InputError(
             f"{table.source}: {table.describe(label)} holds {len(names):,} different values "
             f"({listing(names, 4)}), which are not classes; give --label or --classes"
         )
     sizes = np.bincount(codes)
     spellings = Counter(name.casefold() for name in names)
-    is_word = [math.isnan(value) for value in numbers]
     suspects = [k for k, name in enumerate(names) if spellings[name.casefold()] > 1]
+    # A label seen once that wraps a common one, such as `setosa.` or `<b>setosa</b>`.
+    common = [_letters(name) for name, size in zip(names, sizes) if size > 2]
+    suspects += [
+        k
+        for k in np.flatnonzero(sizes == 1).tolist()
+        if is_word[k] and any(_wraps(_letters(names[k]), other) for other in common)
+    ]
     if 0 < sum(is_word) < len(names):
         suspects += [k for k in range(len(names)) if is_word[k]]
     if suspects:
@@ -60,6 +68,14 @@ def check_plausible(
             f"{table.place(row, label)}: the label {names[rarest]!r} looks like a slip among "
             f"{listing(names)}; mend it, or list the classes with --classes"
         )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _wraps(rare: str, common: str) -> bool:
+    return rare == common != "" or (len(common) > 3 and common in rare)
 
 
 def with_positive(

@@ -1,6 +1,7 @@
 """A file's cells, before anyone has decided which are features and which are labels."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,7 @@ from spec.arrays import Array, Floats
 from spec.table import exact
 
 MISSING = {"", "na", "n/a", "nan", "null", "?", "#n/a"}
+FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # as Chinese keyboards type
 
 
 def number(cell: str, decimal: str = ".") -> float:
@@ -31,8 +33,10 @@ def is_missing(cell: str) -> bool:
 
 
 def tidy(cell: str) -> str:
-    """Without padding, and without characters that would act on a terminal."""
+    """In one spelling, without padding or characters that would act on a terminal."""
     cell = cell.strip().strip('"')
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).translate(FULL_WIDTH)
     return cell if cell.isprintable() else " ".join("".join(map(_printable, cell)).split())
 
 

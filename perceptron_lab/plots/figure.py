@@ -228,7 +228,8 @@ def _draw_curves(axes: list[Axes], story: Story) -> None:
         )
         panel.set_title(title, fontsize=10, loc="left")
         panel.set_xlabel(unit)
-        panel.set_ylim(bottom=-0.06 * max([*values, 1e-300]) if any(values) else -0.06)
+        top = max(values, default=0) or 1
+        panel.set_ylim(-0.08 * top, 1.1 * top)
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         panel.yaxis.set_major_locator(MaxNLocator(4, integer=panel is not axes[-1], min_n_ticks=1))
         panel.spines[["top", "right"]].set_visible(False)
