@@ -1,6 +1,7 @@
 """What every test does: run a backend, and hold it to an expected trace."""
 
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 
 import pytest
@@ -53,3 +54,13 @@ def assert_trace(backend: Backend, problem: Problem, expected: Run | None = None
     if difference := difference_from(expected, backend, problem):
         raise Mismatch(problem, expected, difference)
     return expected
+
+
+def assert_untraced(backend: Backend, problem: Problem, expected: Run) -> None:
+    """In large batches, where a fast backend looks up from its loop least, it must end the same."""
+    __tracebackhide__ = True
+    if difference := first_difference(expected, backends.train(problem, backend)):
+        shared = expected.trace[-1] if expected.trace else None
+        raise Mismatch(
+            problem, expected, replace(difference, number=expected.updates + 1, shared=shared)
+        )

@@ -58,7 +58,7 @@ def cancelling(id: str, width: int, gap: int = 0) -> Fixture:
     w0 = [*_decimals(draws, width - 1), 1.0]
     X: list[list[float]] = []
     y, b, trace = [], 0.0, []
-    for label in LABELS:
+    for label in LABELS * (1 if gap or width > 129 else 2 if width > 33 else 4):
         X += [[0.0] * (width - 1) + [label]] * gap
         head = _decimals(draws, width - 1)
         X.append([*head, -_dot(head, w0[:-1])])

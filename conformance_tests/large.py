@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conformance_tests.constructed import TINY, cancelling
+from conformance_tests.constructed import TINY, barely_right, cancelling
 from spec import Problem
 
 
@@ -53,6 +53,11 @@ def whole_but_inexact() -> Problem:
     return Problem(X, [1, -1, 1, 1, -1, -1, -1, 1, -1, -1, 1, 1], max_epochs=40)
 
 
+def grown_then_tied() -> Problem:
+    """w grows from zero in one update, and then meets rows that are right by a hair."""
+    return barely_right(129).problem.replace(form="primal")
+
+
 def buried_ties() -> Problem:
     return cancelling("", 37, gap=41).problem.replace(max_epochs=3)
 
@@ -61,6 +66,7 @@ PRIMAL: list[Callable[[], Problem]] = [
     slow_turn,
     rounded_the_wrong_way,
     nearly_separated,
+    grown_then_tied,
     buried_ties,
 ]
 BOTH_FORMS: list[Callable[[], Problem]] = [long_and_tied, whole_but_inexact]

@@ -63,7 +63,6 @@ def for_all_with(profile: str, shrink: bool) -> Callable[..., Callable[[Any], No
     )
 
     def run(strategies: tuple[Any, ...], check: Callable[..., None]) -> None:
-        test: Any = chosen(given(*strategies)(check))
-        test()
+        chosen(given(*strategies)(check))()  # type: ignore[no-untyped-call]
 
     return lambda *strategies: partial(run, strategies)

@@ -8,6 +8,7 @@ import backends
 import spec
 from conformance_tests.checking import assert_trace, checks, claimed, reference
 from conformance_tests.constructed import absorbed, cancelling
+from conformance_tests.large import long_and_tied
 from conformance_tests.strategies import ANY_ETAS, EXACT_ETAS, INTEGERS, TENTHS, problems
 from spec.arithmetic import gram
 
@@ -56,6 +57,13 @@ def test_given_gram_equals_linear_dual(backend, for_all, data):
         assert assert_trace(backend, given).trace == reference(problem).trace
         lopsided = given.gram + np.triu(given.gram)
         assert_trace(backend, spec.Problem(None, **settings, gram=lopsided))
+
+
+@checks("GRAM", "SHORTCUTS")
+def test_given_gram_ties(backend):
+    problem = long_and_tied()
+    settings = problem.settings() | {"form": "dual", "w0": None}
+    assert_trace(backend, spec.Problem(None, **settings, gram=gram(problem.X, problem.X)))
 
 
 @checks("WEIGHTS")

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-import backends
 import spec
 from conformance_tests import large
-from conformance_tests.checking import assert_trace, checks, reference
+from conformance_tests.checking import assert_trace, assert_untraced, checks, reference
 
 VARIANTS = [(build, "primal") for build in large.PRIMAL] + [
     (build, form) for build in large.BOTH_FORMS for form in spec.FORMS
@@ -19,7 +18,7 @@ VARIANTS = [(build, "primal") for build in large.PRIMAL] + [
 def test_shortcut(backend, build, form, rule):
     problem = build().replace(form=form, rule=rule)
     expected = assert_trace(backend, problem)
-    assert backends.train(problem, backend).result() == expected.result()
+    assert_untraced(backend, problem, expected)
 
 
 def any_claimed(backend, X, y):

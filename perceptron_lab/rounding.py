@@ -95,7 +95,7 @@ def why_they_part(problem: Problem, counts: Counter[int], difference: Difference
     """Whether rounding explains a difference. `counts` tallies the rows of the shared updates."""
     left, right = difference.left, difference.right
     if difference.field in ("w", "alpha", "b"):
-        return _compare_values(difference)
+        return _compare_values(problem, difference)
     if problem.gram is not None:
         return None
     made = [event for event in (left, right) if isinstance(event, Update)]
@@ -118,14 +118,15 @@ def why_they_part(problem: Problem, counts: Counter[int], difference: Difference
     return str(referee.decide(counts, visited_first))
 
 
-def _compare_values(difference: Difference) -> str:
+def _compare_values(problem: Problem, difference: Difference) -> str:
     def value(side: spec.Event | None) -> Floats:
         found = getattr(side, difference.field, None)
         return np.atleast_1d(0.0 if found is None else found)
 
     ours, theirs, before = map(value, (difference.left, difference.right, difference.shared))
     gap = float(np.abs(ours - theirs).max())
-    size = float(max(np.abs(ours).max(), np.abs(before).max()))
+    step = np.abs(problem.steps).max() * max(problem.radius, 1)
+    size = float(np.abs([*ours, *before, *problem.w0, problem.b0, step]).max())
     if gap <= 4 * ROUNDING * size * difference.number:
         return f"{difference.field} differs by {gap:.1g}, within rounding: the arithmetic differs."
     return f"{difference.field} differs by {gap:.3g}. {NOT_ROUNDING}"

@@ -62,7 +62,9 @@ def _read_workbook(
             raise InputError(f"{name} has no sheet {sheet!r}; it has {listing(book.sheet_names)}")
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = {
-            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for title in ([sheet] if sheet else visible)
         }
     except CalamineError as error:

@@ -28,9 +28,14 @@ def measured(states: list[State]) -> list[Printed]:
         every = [pair for state in digits for pair in state.get(name, ())]
         finest[name] = min((last for last, _ in every), default=0)
         longest[name] = max((count for _, count in every), default=0)
+    for name in finest:  # whole numbers beside decimals come from an integer, not from rounding
+        finest[name] = finest[name] or min(finest.values())
 
     def slack(name: str, last: int, count: int) -> float:
         by_significant_digits = last + count - longest[name] if count else finest[name]
+        if finest[name] == last == 0 or (last == 0 and longest[name] < 3):
+            # Exactly a half is more likely cut off by an integer than rounded.
+            return 0.49 * 10.0 ** finest[name]
         return float(0.5 * 10.0 ** min(300, last, max(finest[name], by_significant_digits)))
 
     return [

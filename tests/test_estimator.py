@@ -1,0 +1,112 @@
+import pickle
+import platform
+import warnings
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Perceptron as Peer
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from perceptron_lab import Perceptron
+from perceptron_lab.bench.workloads import dense
+from perceptron_lab.models import schedule
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+needs_unfused_peer = pytest.mark.skipif(platform.machine() != "x86_64", reason="the peer may fuse")
+IRIS = datasets.load_iris(return_X_y=True)
+NOT_REPETITION = "a weight of 2 is one step of twice the size, not two visits to the row"
+EXPECTED_FAILURES = {
+    f"check_sample_weight_equivalence_on_{kind}_data": NOT_REPETITION
+    for kind in ("dense", "sparse")
+}
+
+
+def state(model):
+    return model.coef_.tolist(), model.intercept_.tolist()
+
+
+@parametrize_with_checks([Perceptron()], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@needs_unfused_peer
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("has_weights", [False, True])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"eta0": 0.3, "class_weight": "balanced"},
+        {"fit_intercept": False, "class_weight": {1: 2.7}},
+    ],
+)
+def test_same_bits_as_scikit_learn(classes, has_weights, settings):
+    X, y = dense(300, 7, 0.1, classes=classes)
+    weights = np.random.default_rng(0).random(300).round(1) if has_weights else None
+    settings = settings | {"max_iter": 9, "shuffle": False}
+    ours = Perceptron(keep="last", **settings).fit(X, y, sample_weight=weights)
+    assert state(ours) == state(Peer(tol=None, **settings).fit(X, y, sample_weight=weights))
+
+
+@needs_unfused_peer
+def test_going_on_matches_scikit_learn():
+    settings = {"max_iter": 2, "shuffle": False, "warm_start": True}
+    models = Perceptron(keep="last", **settings), Peer(tol=None, **settings)
+    for model in models:
+        model.partial_fit(IRIS[0][::2], IRIS[1][::2], classes=[0, 1, 2]).partial_fit(*IRIS).fit(
+            *IRIS
+        )
+    assert state(models[0]) == state(models[1])
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+def test_defaults_are_at_least_as_accurate(name):
+    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    assert cross_val_score(Perceptron(), X, y).mean() >= cross_val_score(Peer(), X, y).mean()
+
+
+def test_it_warns_and_averages_exactly_when_it_has_not_converged():
+    X, y = IRIS
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        done = Perceptron().fit(X, y == 0)
+    with pytest.warns(ConvergenceWarning):
+        undone = Perceptron().fit(X, y == 1)
+    assert (done.converged_, undone.converged_, undone.n_iter_) == (True, False, 1000)
+    assert state(done) == state(Perceptron(keep="last").fit(X, y == 0))
+    assert state(undone) == state(Perceptron(keep="averaged").fit(X, y == 1))
+
+
+@pytest.mark.parametrize("keep", ["last", "pocket", "averaged"])
+def test_a_large_problem_stops_on_a_plateau(monkeypatch, keep):
+    monkeypatch.setattr(schedule, "WORK", 1e5)
+    X, y = dense(1000, 10, 0.1)
+    model = Perceptron(shuffle=False, keep=keep).fit(X, y)
+    assert 5 < model.n_iter_ < 30
+    whole = Perceptron(shuffle=False, keep=keep, max_iter=model.n_iter_).fit(X, y)
+    np.testing.assert_allclose(model.coef_, whole.coef_, rtol=1e-9 if keep == "averaged" else 0)
+
+
+def test_backend_jobs_and_layout_change_nothing():
+    X, y = IRIS
+
+    def fit(X, **settings):
+        return state(Perceptron(max_iter=5, keep="last", **settings).fit(X, y))
+
+    assert fit(X, backend="python") == fit(X, n_jobs=2) == fit(sparse.csc_array(X), backend="numba")
+
+
+def test_pipelines_searches_frames_and_pickle():
+    X, y = datasets.load_iris(return_X_y=True, as_frame=True)
+    grid = {"perceptron__kernel": [None, "rbf"]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), Perceptron(max_iter=20)), grid)
+    search.fit(X, y.map(dict(enumerate("abc"))))
+    assert search.best_score_ > 0.9
+    assert pickle.loads(pickle.dumps(search)).predict(X[:1]).tolist() == ["a"]

@@ -1,0 +1,74 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_breast_cancer, load_iris
+
+import spec
+from perceptron_lab import explain
+from perceptron_lab.bench.workloads import dense
+from perceptron_lab.theory import separability
+
+
+def typed(values):
+    return np.array([[Fraction(repr(x)) for x in row] for row in np.atleast_2d(values).tolist()])
+
+
+def test_the_books_figures(perceptron):
+    found = perceptron("explain", "example1", "--json").json
+    assert (found["R"], found["updates"]) == (math.sqrt(26), 7)
+    assert (found["gamma"], found["bound"]) == pytest.approx((math.sqrt(2) / 3, 117))
+    assert found["hardest"] == [{"row": 2, "updates": 5}, {"row": 0, "updates": 2}]
+
+
+def cancer():
+    X, y = load_breast_cancer(return_X_y=True)
+    return X, 2 * y - 1
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        dense(5000, 10),
+        cancer(),
+        ([[1e9], [1e9 + 1]], [1, -1]),
+        ([[0]], [-1]),
+        ([[1e-90], [3e-90]], [1, -1]),
+    ],
+)
+def test_separable_comes_with_a_true_hyperplane(data):
+    problem = spec.Problem(*data, max_epochs=0)
+    found = explain(problem)
+    scores = typed(problem.X) @ typed(found.evidence.w)[0] + typed(found.evidence.b)[0, 0]
+    assert found.is_separable and all(score * int(y) > 0 for score, y in zip(scores, problem.y))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        dense(3000, 25, 0.01),
+        (load_iris().data[50:], [1] * 50 + [-1] * 50),
+        ([[1, 2], [1, 2]], [1, -1]),
+        ([[0.1, 0.3], [0.2, 0.6], [0.3, 0.9]], [1, -1, 1]),
+    ],
+)
+def test_inseparable_comes_with_a_point_in_both_hulls(data):
+    problem = spec.Problem(*data, max_epochs=1)
+    found = explain(problem)
+    assert found.is_separable is False and found.bound is None
+    for label in (1, -1):
+        shares = {i: share for i, share in found.evidence.shares.items() if problem.y[i] == label}
+        assert sum(shares.values()) == 1 and min(shares.values()) > 0
+        mixture = sum(share * typed(problem.X[i])[0] for i, share in shares.items())
+        assert mixture.tolist() == found.evidence.point
+
+
+def test_evidence_that_does_not_hold_is_never_shown(perceptron, monkeypatch):
+    monkeypatch.setattr(separability, "_widest_in_box", lambda Z: (-np.ones(3), np.ones(len(Z))))
+    assert "Too close to call" in perceptron("explain", "example1", "--max-epochs", 0).out
+
+
+def test_too_large_is_refused_at_once():
+    with pytest.raises(spec.InputError, match="too many"):
+        explain(spec.Problem(np.ones((1001, 1001)), np.ones(1001)))

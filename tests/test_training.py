@@ -1,0 +1,126 @@
+"""What is written once on top of the backends, and the fast backends on larger problems."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import backends
+import spec
+from backends.registry import BUILT_IN
+from perceptron_lab.bench.workloads import dense, text_like
+
+
+def noisy(form, rule, **settings):
+    X, y = dense(12, 3, noise=0.3, whole=True)
+    return spec.Problem(X, y, form, rule, eta=0.5, seed=3, max_epochs=7, **settings)
+
+
+def states_after_each_visit(problem):
+    """The definition: the state after each row of each epoch, or after each update."""
+    run, draws = backends.train(problem, "python", trace=True), spec.Draws(problem.seed)
+    made = {(update.epoch, update.row) for update in run.trace}
+    state, order = np.append(problem.w0, problem.b0), problem.order.tolist()
+    for epoch in range(1, run.epochs + 1):
+        if problem.rule == "shuffle":
+            draws.shuffle(order)
+        for i in order:
+            if (epoch, i) in made:
+                state = state + problem.steps[i] * np.append(problem.X[i], problem.bias)
+            if (epoch, i) in made or problem.rule in ("sweep", "shuffle"):
+                yield state
+
+
+VARIANTS = [
+    ("dual", {}),
+    ("primal", {"w0": [1, -2, 3], "b0": 4}),
+    ("primal", {"weights": [0, 2, 1] * 4, "bias": False}),
+]
+
+
+@pytest.mark.checks("AVERAGED")
+@pytest.mark.parametrize("rule", spec.RULES)
+@pytest.mark.parametrize(("form", "settings"), VARIANTS)
+def test_averaged_is_the_plain_mean(form, rule, settings):
+    problem = noisy(form, rule, **settings)
+    first, *others = (backends.train(problem, name, keep="averaged") for name in BUILT_IN)
+    assert others == [first, first]
+    # The contract leaves the rounding of the mean open.
+    mean = np.mean(list(states_after_each_visit(problem)), axis=0)
+    np.testing.assert_allclose([*first.w, first.b], mean, rtol=0, atol=1e-12)
+    if form == "dual":
+        np.testing.assert_allclose(first.alpha * problem.y @ problem.X, first.w, rtol=0, atol=1e-12)
+
+
+@pytest.mark.checks("AVERAGED", "POCKET")
+@pytest.mark.parametrize("keep", backends.KEEPS)
+def test_with_no_update_the_start_is_kept(keep):
+    run = backends.train(spec.fixture("right-from-start").problem, keep=keep)
+    assert (run.w.tolist(), run.b) == ([1, 1], -3)
+
+
+@pytest.mark.checks("POCKET")
+@pytest.mark.parametrize("backend", BUILT_IN)
+@pytest.mark.parametrize(("form", "settings"), VARIANTS)
+def test_pocket_is_the_earliest_best(backend, form, settings):
+    problem = noisy(form, "sweep", **settings)
+    states = [np.append(problem.w0, problem.b0), *states_after_each_visit(problem)]
+    X, y = problem.X[problem.order], problem.y[problem.order]
+    best = min(states, key=lambda s: np.sum((X @ s[:-1] + s[-1] >= 0) != (y > 0)))
+    run = backends.train(problem, backend, keep="pocket")
+    assert [*run.w, run.b] == best.tolist()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_fast_backends_agree_on_long_runs(seed):
+    random = np.random.default_rng(seed)
+    n, d = int(random.choice([700, 3000])), int(random.choice([2, 4, 15, 16, 40, 130]))
+    X, y = dense(n, d, random.choice([0, 0, 0.002, 0.2]), whole=seed % 3 == 0)
+    X = X * random.choice([1, 0.1, 1e3, 1e40])
+    rule = spec.RULES[seed % 4]
+    epochs = 30 if rule in ("sweep", "shuffle") else 600
+    problem = spec.Problem(X, y, spec.FORMS[seed // 4 % 2], rule, seed=seed, max_epochs=epochs)
+    assert backends.train(problem, "numba") == backends.train(problem, "numpy")
+
+
+@pytest.mark.parametrize("rule", ["sweep", "shuffle"])
+@pytest.mark.parametrize("data", [dense(3000, 400, 0.1, classes=3), text_like(3000, 5000, 40, 30)])
+def test_large_classes_together_equal_alone(data, rule):
+    X, labels = data
+    base = spec.Problem(X, np.ones(len(labels)), rule=rule, max_epochs=3)
+    problems = backends.one_against_rest(base, labels, labels.max() + 1)
+    alone = [backends.train(problem, "numpy", keep="averaged") for problem in problems]
+    assert backends.train_many(problems, "numba", keep="averaged") == alone
+
+
+@pytest.mark.parametrize("backend", ["numpy", "numba"])
+@pytest.mark.parametrize(
+    ("kind", "form"), [("f8", "primal"), ("f8", "dual"), ("f4", "primal"), ("u1", "primal")]
+)
+def test_a_mapped_array_is_not_copied(backend, kind, form):
+    X, y = dense(6000, 400, whole=True)
+    X = X + 9
+    np.save("X.npy", X.astype(kind))
+    mapped = np.load("X.npy", mmap_mode="r")
+    backends.train(spec.Problem(mapped, y, form, max_epochs=0), backend)
+    tracemalloc.start()
+    run = backends.train(spec.Problem(mapped, y, form, max_epochs=2), backend)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < mapped.nbytes / 2 + 64 * len(y)
+    assert run == backends.train(spec.Problem(X, y, form, max_epochs=2), backend)
+
+
+def test_sparse_rows_are_never_made_dense():
+    X = sparse.eye_array(3000, 1_000_000, format="csr")
+    problem = spec.Problem(X, np.resize([1, -1], 3000))
+    assert backends.train(problem, "numba").status == "converged"
+    with pytest.raises(spec.InputError, match=r"GiB.*numba"):
+        backends.train(problem, "python")
+
+
+def test_a_gram_matrix_that_cannot_fit_is_refused_at_once():
+    problem = spec.Problem(np.ones((20_000, 1)), np.ones(20_000), "dual")
+    with pytest.raises(spec.InputError, match=r"11\.9 GiB for the Gram matrix.*numba"):
+        backends.train(problem, "python")
