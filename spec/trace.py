@@ -63,10 +63,10 @@ def from_line(line: Line) -> Event:
     w, alpha, b = line.get("w"), line.get("alpha"), float(line["b"])
     if "status" in line:
         w, alpha = (None if v is None else np.array(v, np.float64) for v in (w, alpha))
-        return Run(line["status"], line["epochs"], line["updates"], w, b, alpha)
+        return Run(line["status"], int(line["epochs"]), int(line["updates"]), w, b, alpha)
     if w is None:
-        return Update(line["epoch"], line["row"], b, alpha=float(line["alpha"]))
-    return Update(line["epoch"], line["row"], b, w=tuple(map(float, w)))
+        return Update(int(line["epoch"]), int(line["row"]), b, alpha=float(line["alpha"]))
+    return Update(int(line["epoch"]), int(line["row"]), b, w=tuple(map(float, w)))
 
 
 def write_trace(path: PathLike, problem: Problem, events: Run | Iterable[Event]) -> Run:
@@ -112,6 +112,7 @@ def parse_trace(lines: Iterable[str], name: str) -> tuple[Line, Iterator[Event]]
         "sha256": lambda value: isinstance(value, str),
     }
     check_fields(place, head, checks)
+    head |= {name: int(head[name]) for name, check in checks.items() if check is _is_count}
     return head, _events(objects, head, name)
 
 
@@ -176,4 +177,4 @@ def is_vector(size: Any) -> Callable[[Any], bool]:
 
 
 def _is_count(value: Any) -> bool:
-    return type(value) is int and value >= 0
+    return is_number(value) and value >= 0 and value % 1 == 0

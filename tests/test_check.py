@@ -45,6 +45,7 @@ PRIMAL = {
     "indexed": lambda k, x, w, a, b: (
         " ".join(f"w{j}={v:f}" for j, v in enumerate(w)) + f" bias={b:e}"
     ),
+    "book": lambda k, x, w, a, b: f"w{k} = {tuple(w.tolist())}, b{k} = {b}",
     "joint-label": lambda k, x, w, a, b: f"w,b = {w} {b}",
     "chinese": lambda k, x, w, a, b: f"第{k}次迭代，权重：{w}，偏置：{b}",
     "two-lines": lambda k, x, w, a, b: f"b is {b}\nW is {spaced(w)}",

@@ -73,6 +73,7 @@ SAME = {
     "utf-16": CHINESE.replace(",", "\t").encode("utf-16"),
     "gbk": CHINESE.encode("gbk"),
     "xlsx": workbook([["Points"], [], ["a", "b", "class"], *FRAME.values.tolist()]),
+    "xlsx-as-text": workbook([["3,5", 3, 1], [4, "3,25", 1], [1, -1.5, -1], ["0,1", 1e-3, -1]]),
     "npy": npy(FRAME.values),
     "libsvm": "# note\n+1 1:3.5 2:3\n+1 1:4 2:3.25 \n-1 1:1 2:-1.5\r\n-1 1:0.1 2:1e-3 # last\n",
     "libsvm-from-0": "1 0:3.5 1:3\n1 0:4 1:3.25\n0 0:1 1:-1.5\n0 0:0.1 1:1e-3\n",

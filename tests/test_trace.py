@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -25,6 +26,11 @@ def test_round_trip_and_schema(id):
         assert not any(validator.is_valid({k: line[k] for k in line if k != key}) for key in line)
     _, events = spec.read_trace("trace.jsonl")
     assert spec.first_difference(spec.fixture(id).expected, events) is None
+
+
+def test_counts_may_be_written_with_a_point():
+    Path("t").write_text(re.sub(r": (\d+)([,}])", r": \1.0\2", written("example1")))
+    assert spec.first_difference(spec.fixture("example1").expected, spec.read_trace("t")[1]) is None
 
 
 def test_every_backend_and_layout_writes_the_same_bytes():

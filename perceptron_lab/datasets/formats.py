@@ -79,7 +79,11 @@ def _read_workbook(
     if len(book.sheet_names) > 1:
         layout.notes.append(f"every sheet but {tidy(title)!r}")
     rows, lines = rows[layout.start :], lines[layout.start :]
-    blocks = [grid.read_rows(rows, lines, layout.width, decimal or ".", f"{name}, row")]
+    typed = [tidy(x) for row in cells[: grid.SAMPLE_ROWS] for x in row if isinstance(x, str)]
+    if (decimal or grid.decimal_mark(typed, name, is_usual=False)) == ",":
+        # Only numbers stored as text have a mark; the others were written above with a point.
+        rows = [[re.sub(r"^([-+]?\d*),(\d+)$", r"\1.\2", cell) for cell in row] for row in rows]
+    blocks = [grid.read_rows(rows, lines, layout.width, ".", f"{name}, row")]
     table = grid.assemble(name, layout, blocks if rows else [], lines)
     table.line_word = "row"
     return table

@@ -32,7 +32,7 @@ class Report:
 
 def check(data: Dataset, text: str, name: str, **settings: Any) -> Report:
     """Judge a trace or a printout. `settings` may give the form, eta and the start."""
-    if trace.FORMAT in text.lstrip().partition("\n")[0]:
+    if trace.FORMAT in text[:1000]:
         return _check_trace(data, text, name, settings)
     n, d = data.X.shape
     wanted = settings.pop("form", None)

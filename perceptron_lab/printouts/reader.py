@@ -71,10 +71,12 @@ def _by_label(text: str, n: int, d: int) -> Iterator[Reading]:
             match.start(),
             match.end(),
         )
-        if not states or (name, match["index"]) in seen:
+        # In `w1 = 3` the index is a feature's; in the book's `w1 = (3, 3), b1 = 1`, a step's.
+        key = name, match["index"] if len(tokens) == 1 and name != "b" else None
+        if not states or key in seen:
             states.append(State(line))
             seen.clear()
-        seen.add((name, match["index"]))
+        seen.add(key)
         states[-1].values.setdefault(name, []).extend(tokens[:1] if name == "b" else tokens)
 
     widths = Counter(len(state.values["w"]) for state in states if "w" in state.values)
