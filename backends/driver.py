@@ -104,9 +104,9 @@ def batches(problem: Problem, backend: str | Backend, size: int) -> Generator[Ba
                 if len(batch.rows) and len(batch.state) != state_size:
                     raise ValueError(f"a state of {len(batch.state)} values, not {state_size}")
                 yield batch
-    except BackendError:
+    except (BackendError, KeyboardInterrupt, GeneratorExit):
         raise
-    except (Exception, SystemExit) as error:  # someone else's code may raise anything
+    except BaseException as error:  # someone else's code may raise anything
         raise BackendError(f"{chosen.name} crashed: {type(error).__name__}: {error}") from error
 
 

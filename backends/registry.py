@@ -25,7 +25,9 @@ def load(name: str) -> Backend:
     importer = find(name)
     try:
         return as_backend(importer(), name)
-    except (Exception, SystemExit) as error:  # someone else's code may raise anything
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # someone else's code may raise anything
         reason = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"backend {name} cannot load: {reason}") from error
 

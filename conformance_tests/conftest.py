@@ -129,6 +129,8 @@ def pytest_runtest_makereport(
         if candidate.crashes >= MOST_CRASHES:
             outcome.status = "not run"
         outcome.message = str(error)
+        if call.when == "setup" and has_broken_down:  # it never got as far as this case
+            outcome.case, outcome.requirements = "", ()
         outcome.mismatch = error if isinstance(error, Mismatch) else None
         candidate.has_failed = True
         if has_broken_down:

@@ -13,6 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from spec import FORMS, RULES, Backend, Batch, Draws, Problem, Result, Training
+from spec.backend import Numbers
 
 FAULTS: list[type["Sound"]] = []
 Vector = Sequence[float]
@@ -365,6 +366,32 @@ class FlushedSubnormals(Sound, breaks="SUBNORMAL"):
 
     def moved(self, weight: float, step: float, x: float) -> float:
         return _flushed(weight + _flushed(step * _flushed(x)))
+
+
+class SixDigitsPrinted(Sound, breaks="NUMBERS"):
+    """Numbers are printed to six digits, as by `%g` or `cout`; print 17 (`%.17g`)."""
+
+    pattern = "{:g}"
+
+    def train(self) -> Training:
+        training = super().train()
+        while True:
+            try:
+                batch = next(training)
+            except StopIteration as end:
+                result: Result = end.value
+                w, alpha = (self.printed(v) for v in (result.w, result.alpha))
+                return result._replace(w=w, alpha=alpha, b=self.printed([result.b])[0])
+            yield batch._replace(state=self.printed(batch.state), b=self.printed([batch.b])[0])
+
+    def printed(self, values: Numbers | None) -> list[float]:
+        return [float(self.pattern.format(value)) for value in (() if values is None else values)]
+
+
+class SixDecimalsPrinted(SixDigitsPrinted, breaks="NUMBERS"):
+    """Numbers are printed to six decimals, as by `%f`; print 17 digits (`%.17g`)."""
+
+    pattern = "{:f}"
 
 
 def _single(value: float) -> float:

@@ -165,7 +165,7 @@ def junit(verdicts: list[Verdict]) -> str:
                 suite,
                 "testcase",
                 classname=verdict.name,
-                name=outcome.case,
+                name=outcome.case or "start",
                 time=f"{outcome.seconds:.3f}",
             )
             if tag:

@@ -36,6 +36,18 @@ def test_hundreds_of_rows(backend, form):
     assert_trace(backend, spec.Problem(X, y, form, max_epochs=3))
 
 
+@checks("NUMBERS", "SWEEP")
+def test_the_last_of_very_many_rows(backend):
+    X, y = np.ones((70_000, 1)), np.ones(70_000)
+    X[-2:, 0], y[-2:] = (2, 3), -1
+    assert_trace(backend, spec.Problem(X, y, max_epochs=2))
+
+
+@checks("EPOCHS")
+def test_more_epochs_and_updates_than_16_bits_count(backend):
+    assert_trace(backend, any_claimed(backend, [[1], [1]], [1, -1]).replace(max_epochs=66_000))
+
+
 @checks("INPUT-TYPES")
 @pytest.mark.parametrize("layout", ["float32", "column-major", "columns-of-a-table", "mapped"])
 def test_layout(backend, layout, tmp_path):

@@ -89,6 +89,9 @@ def test_broken_backends_fail_alone(perceptron, write):
         write(
             "quits.py", supports + "import os\ndef train(p, n): yield os._exit(0)"
         ): "crashed Python",
+        write(
+            "skips.py", supports + "import pytest\ndef train(p, n): yield pytest.skip()"
+        ): "Skipped",
         write("hangs.py", supports + "def train(p, n):\n while True: pass\n yield"): "hung",
     }
     names = ",".join([*broken, "python"])
@@ -101,7 +104,7 @@ def test_broken_backends_fail_alone(perceptron, write):
         assert (backend["passed"], backend["level"]) == (False, None)
         assert words in backend["failure"]["message"]
     assert [suite.get("errors") for suite in ElementTree.parse("report.xml").getroot()] == list(
-        "11111101"
+        "111111101"
     )
 
 
