@@ -46,6 +46,15 @@ PRIMAL = {
         " ".join(f"w{j}={v:f}" for j, v in enumerate(w)) + f" bias={b:e}"
     ),
     "book": lambda k, x, w, a, b: f"w{k} = {tuple(w.tolist())}, b{k} = {b}",
+    "steps-in-brackets": lambda k, x, w, a, b: f"w({k})={w}, b({k})={b}",
+    "arrows": lambda k, x, w, a, b: f"w: {w + 9} -> {w}, b: 9.0 -> {b}",
+    "deltas": lambda k, x, w, a, b: f"delta_w={x} delta_b=1 w={w} intercept={b}",
+    "decimal-commas": lambda k, x, w, a, b: (
+        f"w = ({'; '.join(map('{:.2f}'.format, w))}) b = {b:.2f}".replace(".", ",")
+    ),
+    "octave": lambda k, x, w, a, b: "w =\n\n" + "".join(f"   {v}\n" for v in w) + f"\nb = {b}",
+    "r": lambda k, x, w, a, b: f"[1] {spaced(w)}\n[1] {b}",
+    "extra-columns": lambda k, x, w, a, b: spaced([k, *w, b, 99]),
     "joint-label": lambda k, x, w, a, b: f"w,b = {w} {b}",
     "chinese": lambda k, x, w, a, b: f"第{k}次迭代，权重：{w}，偏置：{b}",
     "two-lines": lambda k, x, w, a, b: f"b is {b}\nW is {spaced(w)}",
@@ -70,9 +79,38 @@ def test_styles(perceptron, write, id, form, style):
     assert "sweep" in done.json["rules"]
 
 
-def test_a_count_line_a_step_0_and_a_repeated_end(perceptron, write):
-    text = "3\n[0, 0]\t0\n" + printout("example1", listed) + "[1, 1]\t-3\n"
-    assert perceptron("check", "example1", write("out", text), "--json").json["updates"] == 7
+@pytest.mark.parametrize(
+    ("before", "style", "after", "status"),
+    [
+        ("3\n[0, 0]\t0\n", "listed", "[1, 1]\t-3", 0),
+        ("[3, 3] 1\n[4, 3] 1\n[1, 1] -1\n", "listed", "", 0),
+        ("", "listed", "Final: w = [1. 1.], b = -3.0", 0),
+        ("", "listed", "Final: w = [1. 1.], b = 3.0", 1),
+        ("w = 0, b = 0\n", "columns", "norm of w = 1.414", 0),
+        ("", "columns", "[[1.]\n [1.]] 3", 1),
+        ("", "columns", "w = [1, 1, 1, 1]", 2),
+    ],
+)
+def test_what_comes_before_and_after(perceptron, write, before, style, after, status):
+    write("out", before + printout("example1", PRIMAL[style]) + after)
+    assert perceptron("check", "example1", "out").status == status
+
+
+def test_a_wrong_final_w_is_not_blamed_on_the_steps(perceptron, write):
+    text = printout("example2", lambda k, x, w, a, b: f"alpha={a} b={b}") + "w = [5. 5.], b = -3"
+    result = perceptron("check", "example1", write("out", text), "--json").json
+    assert (result["line"], result["notes"]) == (8, []) and "alpha gives w = (1, 1)" in result[
+        "reason"
+    ]
+
+
+def test_printing_once_an_epoch_is_recognised(perceptron, write):
+    write("out", "[2, 2] 0\n[1, 1] -1\n[0, 0] -2\n[2, 2] -2\n[1, 1] -3\n")
+    assert "after each epoch" in perceptron("check", "example1", "out").out
+
+
+def test_the_exercise_needs_every_row():
+    assert {update.row for update in spec.fixture("exercise").expected.trace} == set(range(6))
 
 
 @pytest.mark.parametrize(
@@ -120,8 +158,11 @@ def test_rounded_printing_and_ties_on_a_long_run(perceptron, write, format):
 
 
 def test_an_integer_bias_does_not_pass_as_rounded(perceptron, write):
-    for line in ("[0.5, 0.5, 0.5] 1", "[0, 0, 0] 1"):
-        assert perceptron("check", "exercise", write("out", line), "--json").json["step"] == 1
+    for line in ("[1.5, 1.5] 1", "[1, 1] 1"):
+        assert (
+            perceptron("check", "example1", write("out", line), "--eta", 0.5, "--json").json["step"]
+            == 1
+        )
 
 
 def test_coarse_printing(perceptron, write):

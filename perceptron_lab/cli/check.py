@@ -95,7 +95,7 @@ def _row(result: dict[str, Any]) -> list[str]:
             result["reason"].removeprefix(result["output"] + ": "),
         ]
     why = result["reason"].partition(". ")[0]
-    if result["verdict"] != "legal" and result["notes"]:
+    if result["notes"] and not result["notes"][-1].startswith("Step "):
         why = result["notes"][-1]
     where = f"step {result['step']}: " if result["step"] else ""
     rule = ", ".join(result["rules"]) or ("other" if result["legal"] else "")

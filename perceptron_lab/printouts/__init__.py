@@ -1,5 +1,6 @@
 """Judging what an unchanged program printed."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ import spec
 from perceptron_lab.datasets import Dataset
 from perceptron_lab.printouts.hints import hints
 from perceptron_lab.printouts.judge import Judge, Judgement
-from perceptron_lab.printouts.printed import Printed, measured
+from perceptron_lab.printouts.printed import Printed, Reading, measured
 from perceptron_lab.printouts.reader import readings
 from spec import Event, InputError, Run, Update, trace
 from spec.problem import SETTINGS
+from spec.rows import checked_rows
 from spec.table import count
 
 
@@ -34,42 +36,60 @@ def check(data: Dataset, text: str, name: str, **settings: Any) -> Report:
     """Judge a trace or a printout. `settings` may give the form, eta and the start."""
     if trace.FORMAT in text[:1000]:
         return _check_trace(data, text, name, settings)
-    n, d = data.X.shape
-    wanted = settings.pop("form", None)
-    found = readings(text, n, d)
-    if "w0" in settings or "b0" in settings:
-        found = [reading for reading in found if reading.form == "primal"] or found
-    if not (found := [reading for reading in found if wanted in (None, reading.form)]):
-        sought = {"primal": f"a w of {d}", "dual": f"an alpha of {n}"}
-        what = sought.get(wanted) or " or ".join(sought.values())
-        why = "it is empty" if not text.strip() else f"no line holds {what} numbers"
-        raise InputError(
-            f"{name}: {why}. Print the state after each update. "
-            "A program that tests `< 0` instead of `<= 0` never updates from a zero start"
-        )
     tried = []
-    for reading in found:
-        problem, states = data.problem(form=reading.form, **settings), measured(reading.states)
+    for reading in _candidates(data, text, name, settings):
+        problem = data.problem(**settings | {"form": reading.form})  # type: ignore[arg-type]
+        states = measured(reading.states)
         tried.append((Judge(problem).judge(states), reading, problem, states))
-    tried.sort(key=lambda t: (t[0].is_legal, t[0].is_finished, t[0].steps), reverse=True)
-    judgement, reading, problem, states = tried[0]
+    judgement, reading, problem, states = max(
+        tried, key=lambda t: (t[0].is_legal and t[0].is_finished, t[0].steps, t[0].is_legal)
+    )
     if not judgement.is_legal and judgement.steps == 0:
-        if len({other.form for other in found}) > 1:
+        if len({other.form for _, other, _, _ in tried}) > 1:
             raise InputError(
                 f"{name}: its numbers could be w or alpha, and neither reading starts with a legal "
                 "step; give --form primal or --form dual"
             )
         if len(states) == 1:
-            judgement.notes.append(
-                "Only one state is printed; a run needs the state after each update."
-            )
+            judgement.notes.append("Only one state was found; print the state after each update.")
     how = f"{count(len(states), 'state')}, {reading.how}"
     if judgement.repeats:
         how += f"; {judgement.repeats} of them only show the start or repeat a state"
     report = Report(reading.form, how, judgement)
     if not report.is_right:
         judgement.notes += hints(problem, states, judgement)
+    elif not any("b" in state.values for state in states):
+        judgement.notes.append("No b was found, so the bias was not checked.")
     return report
+
+
+def _candidates(data: Dataset, text: str, name: str, settings: dict[str, Any]) -> list[Reading]:
+    """The readings that fit the data's size and the options, or the reason that none does."""
+    X = checked_rows(data.X)[0]
+    sizes, wanted = {"w": X.shape[1], "alpha": len(X), "b": 1}, settings.get("form")
+    found = [reading for reading in readings(text, X) if wanted in (None, reading.form)]
+    if "w0" in settings or "b0" in settings:
+        found = [reading for reading in found if reading.form == "primal"] or found
+    misfits = [
+        [
+            f"{name}, line {state.line}: {key} has {len(tokens)} values, not {sizes[key]}"
+            for state in reading.states
+            for key, tokens in state.values.items()
+            if len(tokens) != sizes[key]
+        ]
+        for reading in found
+    ]
+    if fitting := [reading for reading, misfit in zip(found, misfits) if not misfit]:
+        return fitting
+    if found:
+        raise InputError(misfits[0][0])
+    sought = {"primal": f"a w of {sizes['w']}", "dual": f"an alpha of {sizes['alpha']}"}
+    what = sought[wanted] if wanted else " or ".join(sought.values())
+    why = f"no line holds {what} numbers" if text.strip() else "it is empty"
+    advice = "Print the state after each update"
+    if not re.search(r"[1-9]", text):
+        advice += ". A program that tests `< 0` instead of `<= 0` never updates from a zero start"
+    raise InputError(f"{name}: {why}. {advice}")
 
 
 def _check_trace(data: Dataset, text: str, name: str, settings: dict[str, Any]) -> Report:

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 import backends
-from conformance_tests.faults import FAULTS
+from conformance_tests.faults import FAULTS, SixDigitsPrinted, Sound
 from perceptron_lab.printouts.judge import Judge, Judgement
 from perceptron_lab.printouts.printed import Printed
 from spec import BackendError, InputError, Problem, Update
@@ -85,22 +85,29 @@ def _known_fault(problem: Problem, states: list[Printed], is_whole: bool) -> Ite
             if now != before:
                 moves.append(state)
             before = now
-    for fault in (fault for fault in FAULTS if fault.breaks in ABOUT_STEPS):
+    suspects: list[type[Sound]] = [Sound, *filter(_is_about_steps, FAULTS)]
+    for fault in suspects:
         for rule in ("sweep", "restart"):
-            variant = problem.replace(rule=rule, max_epochs=4 * MOST_STATES)
-            with (
-                suppress(BackendError, InputError, ValueError),
-                closing(backends.stream(variant, fault.backend())) as events,
-            ):
-                made = [
-                    event for event in islice(events, len(moves) + 1) if isinstance(event, Update)
-                ]
-                is_same_length = len(made) == len(moves) or (
-                    len(made) > len(moves) and not is_whole
-                )
-                if is_same_length and all(map(_prints_as, made, moves)):
+            made = _first_updates(problem.replace(rule=rule), fault, len(moves) + 1)
+            is_as_long = len(made) == len(moves) or (len(made) > len(moves) and not is_whole)
+            if is_as_long and all(map(_prints_as, made, moves)):
+                if fault is not Sound:  # where a sound run prints the same, no fault is shown
                     yield f"Likely cause: {fault.__doc__}"
-                    return
+                return
+    by_epoch = {update.epoch: update for update in _first_updates(problem, Sound, 2000)}
+    if 1 < len(moves) <= len(by_epoch) and all(map(_prints_as, by_epoch.values(), moves)):
+        yield "These are the right states after each epoch; print the state after each update."
+
+
+def _is_about_steps(fault: type[Sound]) -> bool:
+    return fault.breaks in ABOUT_STEPS and not issubclass(fault, SixDigitsPrinted)
+
+
+def _first_updates(problem: Problem, fault: type[Sound], most: int) -> list[Update]:
+    events = backends.stream(problem.replace(max_epochs=4 * MOST_STATES), fault.backend())
+    with suppress(BackendError), closing(events):
+        return [event for event in islice(events, most) if isinstance(event, Update)]
+    return []
 
 
 def _prints_as(update: Update, state: Printed) -> bool:

@@ -62,8 +62,6 @@ class Judge:
         mass = np.abs(np.append(problem.w0, problem.b0))
         paths, repeats = [Path(problem.w0, problem.b0, alpha, mass, peak=mass.max())], 0
         for state in states:
-            if wrong_size := self._wrong_size(state):
-                return Judgement(paths[0].steps, False, reason=wrong_size, line=state.line)
             moves = [(path, row) for path in paths for row in self._rows_that_fit(path, state)]
             legal = [self._after(path, row) for path, row in moves if self._may_update(path, row)]
             stayed = [path for path in paths if state.row is None and self._shows(path, state)]
@@ -177,16 +175,6 @@ class Judge:
             if self._shows(self._moved(path, row), state)
         ]
 
-    def _wrong_size(self, state: Printed) -> str:
-        sizes = {
-            "w": self.problem.n_features,
-            "alpha": self.problem.n_rows if state.row is None else 1,
-        }
-        for name, values in state.values.items():
-            if len(values) != sizes.get(name, 1):
-                return f"{name} has {len(values)} values, not {sizes.get(name, 1)}"
-        return ""
-
     def _why_illegal(self, path: Path, row: int) -> str:
         decision = self.referee.decide(path.counts(), row)
         return f"it updates on x{row + 1}, which is no mistake there. {decision}"
@@ -205,6 +193,8 @@ class Judge:
             ours = {"w": other.w, "b": other.b, "alpha": alpha}
             return {name: ours[name] for name in state.values if ours[name] is not None}
 
+        if path.alpha is not None and "w" in state.values and "alpha" not in state.values:
+            return f"its alpha gives {written(visible(path))}, not {written(state.values)}"
         reason = f"no single update leads from {written(visible(path))} to {written(state.values)}"
         vectors = replace(state, values={k: v for k, v in state.values.items() if k != "b"})
         rows = self._rows_that_fit(path, vectors) or ([] if state.row is None else [state.row])

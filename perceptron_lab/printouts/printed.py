@@ -1,12 +1,30 @@
-"""Printed digits as numbers, each with how much the printing may have rounded it."""
+"""Printed states: as digits, and as numbers with how much printing may have rounded them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from perceptron_lab.printouts.reader import State
 from spec.arrays import Floats
+
+NUMBER = r"(?<![A-Za-z_\d.])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?)\b)"
+
+Tokens = list[str]
+
+
+@dataclass
+class State:
+    """What was printed of one state, as the very digits."""
+
+    line: int
+    values: dict[str, Tokens] = field(default_factory=dict)  # of w, alpha and b
+
+
+@dataclass
+class Reading:
+    form: str
+    states: list[State]
+    how: str
 
 
 @dataclass
