@@ -68,6 +68,8 @@ SAME = {
     "r-write-table": 'a b c\n"1" 3.5 3 "b"\n"2" 4 3.25 "b"\n"3" 1 -1.5 "a"\n"4" 0.1 1e-3 "a"\n',
     "pandas": FRAME.to_csv(),
     "pandas-no-index": FRAME.to_csv(index=False),
+    "pandas-joined": FRAME.set_axis([0, 1, 0, 1]).to_csv(),
+    "pandas-reset": FRAME.set_axis(["a", "b", "label"], axis=1).reset_index().to_csv(index=False),
     "full-width": HEADED.replace("3.5", "３．５"),
     "utf-8-mark": CHINESE.encode("utf-8-sig"),
     "utf-16": CHINESE.replace(",", "\t").encode("utf-16"),
@@ -125,6 +127,7 @@ REFUSED = {
     "text-feature": ("a,b,label\n1,red,0\n2,blue,1\n", "holds text.*--drop 2"),
     "thousands": ("1,234\t1\n2,500\t0\n", "decimals or thousands.*--decimal"),
     "grouped": ("a;label\n1.234,5;1\n2,5;0\n3,5;0\n", "line 2.*thousands separators"),
+    "two-separators": ("3, 3\t1\n4, 3\t1\n1, 1\t-1\n", "line 1|which is the label"),
     "case-slip": ("1,yes\n2,no\n3,Yes\n4,yes\n", "line 3.*'Yes'"),
     "stray-mark": ("1,yes\n2,no\n3,yes.\n4,yes\n5,yes\n", "line 3.*'yes.'"),
     "measurements": ("a,target\n1,0.5\n2,0.7\n3,0.9\n", "not classes"),
@@ -160,6 +163,7 @@ def test_choosing_columns_and_classes(write):
 
 def test_both_ends_whole(write):
     assert load(write("blog", "1\t3\t3\n1\t4\t3\n-1\t1\t1")).y.tolist() == [1, 1, -1]
+    assert load(write("named", "c,x,y\n1,3,3\n1,4,3\n-1,1,1")).columns.label == "c"
     assert load(write("pixels", "7,0,5,0\n2,0,9,0\n1,3,0,0\n")).classes == ["1", "2", "7"]
 
 

@@ -61,6 +61,14 @@ def test_libsvm_files_of_other_widths(predict, test):
     assert predict("1 1:1 3:0.1\n-1 2:1\n", test).out == "1\n-1\n"
 
 
+def test_libsvm_files_that_count_from_elsewhere(predict):
+    assert predict("1 1:1\n-1 2:1\n", "1 0:1\n-1 1:1\n").is_refusal("index 0")
+
+
+def test_a_header_of_numbers_is_not_a_row(predict):
+    assert predict("0,1,2\n3,3,1\n4,3,1\n1,1,-1\n", "0,1\n3.5,3\n1,1\n").out == "1\n-1\n"
+
+
 def test_a_class_never_becomes_a_formula(predict):
     predict("1,=1+1\n-1,-\n", "1\n-1\n", "-o", "out.csv")
     assert Path("out.csv").read_text() == "'=1+1\n-\n"

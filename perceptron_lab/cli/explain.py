@@ -145,7 +145,10 @@ def _numbers(found: "Explanation", problem: Problem) -> str:
             "Hardest rows: " + ", ".join(f"x{row + 1} ({count(k, 'update')})" for row, k in hardest)
         )
     if run.status == "limit" and found.is_separable:
-        lines.append("More epochs will separate it: raise --max-epochs, or scale the features.")
+        if found.bound and found.bound < 1e12:
+            lines.append("More epochs will separate it: raise --max-epochs, or scale the features.")
+        else:
+            lines.append("It may need more epochs than can be run: centre and scale the features.")
     elif found.is_separable is False:
         lines.append("No number of epochs will converge. Try `run --keep pocket`, or a --kernel.")
     return "\n".join(lines)

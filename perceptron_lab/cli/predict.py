@@ -13,7 +13,7 @@ from perceptron_lab.cli import options as shared
 from perceptron_lab.cli.output import note
 from perceptron_lab.datasets import columns, labels
 from perceptron_lab.datasets.table import Table, listing, number
-from perceptron_lab.models.matching import match
+from perceptron_lab.models.matching import match, with_header_of_numbers
 from perceptron_lab.models.saved import Model
 from spec import InputError
 from spec.arrays import Array, Indices
@@ -31,6 +31,8 @@ def main(options: Namespace) -> int:
     shared.check_outputs([options.output], [options.model, options.data])
     model = Model.load(options.model)
     table = datasets.open_table(options.data, options.header, options.decimal, options.sheet)
+    if options.header is None:
+        table = with_header_of_numbers(table, model.columns)
     label = None if options.label is None else table.find(options.label)
     X, used, label = match(table, model.columns, label, columns.chosen(table, options.drop))
     incomplete = columns.incomplete_rows(X)
@@ -71,9 +73,9 @@ def _accuracy(model: Model, table: Table, label: int, codes: Indices, rows: Arra
         return None
     names, given = labels.read_classes(table, label, rows)
     other = 0 if model.classes[0] == labels.rest_of(model.classes[1]) else -1
-    truth = np.array([model.classes.index(n) if n in model.classes else other for n in names])[
-        given
-    ]
+    place = {name.casefold(): k for k, name in enumerate(model.classes)}
+    place |= {name: k for k, name in enumerate(model.classes)}
+    truth = np.array([place.get(name, place.get(name.casefold(), other)) for name in names])[given]
     if not (known := int((truth >= 0).sum())):
         raise InputError(
             f"{table.source}: {table.describe(label)} holds {listing(names, 4)}, none of "

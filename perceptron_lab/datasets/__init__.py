@@ -74,6 +74,7 @@ def load(
     unused = [table.name(c) for c in range(table.width) if c not in taken and kind == "named"]
     layout = Columns(titles, used, table.name(at), at, table.width, kind, unused)
     summary = _summary(table.source, len(codes), len(used), names, f"label in {table.describe(at)}")
+    summary += "; commas read as decimal marks" * table.has_decimal_commas
     summary += f"; left out: {'; '.join(notes)}" if notes else ""
     return Dataset(X if rows.all() else X[rows], codes, names, layout, summary, fixture)
 

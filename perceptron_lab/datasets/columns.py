@@ -35,16 +35,21 @@ def bystanders(table: Table) -> dict[int, str]:
     for c, cells in table.texts.items():
         if not table.name(c) and all(cell == "" for cell in cells):
             found[c] = "empty"
-    first, n = min(set(range(table.width)) - found.keys(), default=0), len(table.lines)
+    first = min(set(range(table.width)) - found.keys(), default=0)
     unheaded = {c for c, name in enumerate(table.header or ()) if not name} - found.keys()
-    may_be_names = n > 2 and table.name(first).lower() not in LABEL_NAMES
-    for c in unheaded | ({first} if may_be_names else set()):
-        names: list[Any] = table.words(c)
-        if not names and c in unheaded and not (table.column(c) % 1).any():
-            names = table.column(c).tolist()
-        if len(set(names)) == n:
-            found[c] = "row names"
-    return found
+    return found | {c: "row names" for c in unheaded | {first} if _names_rows(table, c, c == first)}
+
+
+def _names_rows(table: Table, c: int, is_first: bool) -> bool:
+    name, words, n = table.name(c).lower(), table.words(c), len(table.lines)
+    is_unheaded = table.header is not None and not name
+    if words:
+        are_names = len(set(words)) == n and any(map(str.isalpha, words[0]))
+        return are_names and (is_unheaded or (n > 2 and name not in LABEL_NAMES))
+    if not (is_unheaded or name == "index"):
+        return False
+    values = table.column(c)
+    return bool((values == np.floor(values)).all()) and (is_first or len(np.unique(values)) == n)
 
 
 def find_label(table: Table, candidates: list[int]) -> int:
@@ -54,7 +59,11 @@ def find_label(table: Table, candidates: list[int]) -> int:
         raise InputError(f"{table.source} needs at least two columns: a feature and a label")
     headed = [c for c in candidates if table.name(c).lower() in LABEL_NAMES]
     # Beside a column x, or full of fractions, y is a coordinate.
-    headed = [c for c in headed if table.name(c).lower() != "y" or not _is_coordinate(table, c)]
+    headed = [
+        c
+        for c in headed
+        if table.name(c).lower() != "y" or not _is_coordinate(table, c, len(candidates))
+    ]
     headed = [c for c in headed if table.name(c).lower() != "y"] or headed
     texts = [c for c in candidates if _is_text(table, c)]
     ends = {c: few for c in (candidates[0], candidates[-1]) if (few := _few_whole(table, c))}
@@ -71,16 +80,20 @@ def find_label(table: Table, candidates: list[int]) -> int:
 
 
 def _is_text(table: Table, c: int) -> bool:
-    return c in table.texts and len(table.words(c)) > np.isfinite(table.column(c)).sum()
+    """Mostly words. Numbers in a spelling that cannot be read, such as `1,234.5`, are not."""
+    words = table.words(c)
+    if not words or all(map(looks_numeric, words[:100])):
+        return False
+    return bool(len(words) > np.isfinite(table.column(c)).sum())
 
 
-def _is_coordinate(table: Table, c: int) -> bool:
+def _is_coordinate(table: Table, c: int, n_columns: int) -> bool:
     if _is_text(table, c):
         return False
     values = table.column(c)
     values = values[np.isfinite(values)]
     is_fractional = bool((values % 1).any()) and len(np.unique(values)) > 2
-    return is_fractional or (table.name(c - 1).lower() == "x" and 0 < c < table.width - 1)
+    return is_fractional or (c > 0 and table.name(c - 1).lower() == "x" and n_columns > 2)
 
 
 def _few_whole(table: Table, c: int) -> set[float] | None:

@@ -53,7 +53,9 @@ def read_delimited(text: str, source: str, has_header: bool | None, decimal: str
         ]
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}") from None
-    return grid.assemble(source, layout, blocks, numbers)
+    table = grid.assemble(source, layout, blocks, numbers)
+    table.has_decimal_commas = decimal == ","
+    return table
 
 
 def content_lines(text: str) -> tuple[list[str], list[int], list[tuple[int, str]]]:

@@ -68,7 +68,7 @@ def _read_workbook(
             for title in ([sheet] if sheet else visible)
         }
     except CalamineError as error:
-        raise InputError(f"{name} is not a workbook that can be read: {error}") from None
+        raise InputError(f"{name} is an archive, but no .xlsx workbook: {error}") from None
     filled = {title: cells for title, cells in sheets.items() if _rows_with_numbers(cells) > 1}
     if len(filled) > 1:
         raise InputError(f"{name} has data on the sheets {listing(list(filled))}; give --sheet")

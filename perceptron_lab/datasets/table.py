@@ -53,6 +53,7 @@ class Table:
     texts: dict[int, Array] = field(default_factory=dict)  # None where a cell is a number
     notes: list[str] = field(default_factory=list)
     line_word: str = "line"
+    has_decimal_commas: bool = False
 
     @property
     def width(self) -> int:

@@ -168,6 +168,12 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         form, gram, seed = self._form(), None, self.random_state
         if not isinstance(seed, Integral):
             seed = int(check_random_state(seed).randint(2**31))
+        if form == "dual" and not (
+            weights is None and self.class_weight is None and self.fit_intercept
+        ):
+            raise InputError(
+                "sample_weight, class_weight and fit_intercept=False need the primal form"
+            )
         if self.kernel:
             X, gram = None, Kernel(self.kernel, self.degree, self.gamma, self.coef0).gram(X)
         elif form == "dual" and not isinstance(X, np.ndarray):

@@ -1,5 +1,6 @@
 """Lining a new file's columns up with those that a model was trained on."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from perceptron_lab.datasets import Columns, columns
 from perceptron_lab.datasets.grid import LABEL_NAMES
 from perceptron_lab.datasets.table import Table, listing
 from spec import InputError
+from spec.table import count
 
 
 def match(
@@ -24,11 +26,27 @@ def match(
     return columns.features_of(table, used), used, label
 
 
+def with_header_of_numbers(table: Table, trained: Columns) -> Table:
+    """A header such as pandas' `0,1` looks like data, but the model knows its features' names."""
+    first = (
+        [] if table.header or table.is_sparse else [table.cell(0, c) for c in range(table.width)]
+    )
+    if trained.kind != "named" or len(table.lines) < 2 or not set(trained.features) <= set(first):
+        return table
+    texts = {c: cells[1:] for c, cells in table.texts.items()}
+    return replace(table, header=first, values=table.values[1:], lines=table.lines[1:], texts=texts)
+
+
 def _by_index(table: Table, trained: Columns) -> Any:
     """An index that the model never saw has no weight, and one that the file lacks is zero."""
     from scipy import sparse
 
     names = trained.features
+    if trained.kind == "libsvm" and table.name(1) == "0" and "0" not in names:
+        raise InputError(
+            f"{table.source} has an index 0, but the training file counted from 1; "
+            "write both with the same first index"
+        )
     if trained.kind != "libsvm":
         first = 0 if table.name(1) == "0" else 1
         names = [str(first + k) for k in range(len(names))]
@@ -36,6 +54,8 @@ def _by_index(table: Table, trained: Columns) -> Any:
     target = np.array([place.get(name, -1) for name in table.header or ()])
     entries = table.values.tocoo()
     known = target[entries.col] >= 0
+    if unknown := np.count_nonzero(~known & (entries.col > 0)):
+        table.notes.append(f"{count(int(unknown), 'value')} at indices that the model never saw")
     cells = entries.row[known], target[entries.col[known]]
     return sparse.csr_array((entries.data[known], cells), shape=(entries.shape[0], len(names)))
 

@@ -86,7 +86,12 @@ class Story:
 
 
 def spread_over(count: int, most: int) -> Indices:
-    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+    """The ends, and the rest at slightly uneven gaps, which cannot fall in step with a cycle."""
+    if count <= most:
+        return np.arange(count)
+    inner = np.arange(most - 2)
+    places = (inner + inner * 0.618 % 1) * (count - 1) / (most - 2)
+    return np.unique([0, *np.ceil(places).astype(int), count - 1])
 
 
 def tell(
@@ -108,7 +113,7 @@ def tell(
         problem, run, dense(rows) if rows.shape[1] == 2 else None, features, classes, kernel
     )
     values = problem.n_rows * (problem.n_features or problem.n_rows)
-    stride = -(-run.updates // int(np.clip(CURVE_VALUES / values, 50, MOST_STEPS))) or 1
+    stride = -(-run.updates // int(np.clip(CURVE_VALUES / values, 50, MOST_STEPS))) | 1
 
     def add(number: int, epoch: int, row: int | None, state: Floats, b: float) -> None:
         w, alpha = hyperplane(problem, np.array(state, np.float64))

@@ -35,9 +35,9 @@ class Explanation:
 
     @property
     def bound(self) -> float | None:
-        """Novikoff's (R/γ)², the most updates from a zero start."""
+        """Novikoff's (R/γ)², the most updates from a zero start, unless it is beyond binary64."""
         ratio = self.margin and self.radius / self.margin.achieved
-        return ratio * ratio if ratio else None
+        return ratio * ratio if ratio and ratio < 1e150 else None
 
 
 def check_size(problem: Problem) -> None:
