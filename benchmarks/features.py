@@ -1,6 +1,6 @@
 """Times what `perceptron bench` does not: variants of our own runs, and the other features.
 
-Usage: python benchmarks/features.py [variants] [numpy] [memory] [commands]
+Usage: python benchmarks/features.py [variants] [numpy] [predicting] [memory] [commands]
 """
 
 import os
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import backends
 import perceptron_lab
 import spec
-from perceptron_lab.bench.workloads import dense
+from perceptron_lab.bench.workloads import dense, text_like
 
 
 def best(call, rounds=3):
@@ -82,6 +82,18 @@ def numpy():
         print(f"2000 x {d}, noise {noise}: {ratio:.1f}x the python backend")
 
 
+def predicting():
+    for name, (X, y) in {
+        "100000 x 100, 2 classes": dense(100_000, 100),
+        "30000 x 784, 10 classes": dense(30_000, 784, classes=10),
+        "sparse 20000 x 100000, 20 classes": text_like(20_000, 100_000, 120, 20),
+    }.items():
+        models = [kind(max_iter=1).fit(X, y) for kind in (perceptron_lab.Perceptron, Peer)]
+        for method in ("predict", "decision_function"):
+            ours, peer = (best(partial(getattr(model, method), X)) for model in models)
+            print(f"{method}, {name}: {ours * 1e3:.0f} ms, scikit-learn {peer * 1e3:.0f} ms")
+
+
 def memory():
     X, y = dense(100_000, 100)
     for name, rows, form in (
@@ -132,6 +144,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in (variants, numpy, memory, commands):
+        for part in (variants, numpy, predicting, memory, commands):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part()

@@ -9,27 +9,31 @@ from spec.arithmetic import doubt, length, scores
 from spec.arrays import Floats, Indices, blocks, numbers
 from spec.exceptions import InputError
 from spec.problem import Problem
-from spec.rows import Rows, checked_rows
+from spec.rows import Rows, checked_rows, values_per_row
 from spec.sparse import SparseRows
 
 
-def deciding_scores(X: Rows, radius: float, W: Floats, b: Floats) -> Floats:
+def deciding_scores(
+    X: Rows, radius: float, W: Floats, b: Floats, dots: Floats | None = None
+) -> Floats:
     """A score per row and hyperplane, with the sign and the ranking of the contract's scores.
 
-    BLAS does the work. Rows that it leaves too close to call are scored again in order.
+    BLAS does the work, unless the caller has the `dots` by some other fast route. Rows that this
+    leaves too close to call are scored again in order.
     """
-    if isinstance(X, SparseRows):
-        return np.column_stack([scores(X, w, bias) for w, bias in zip(W, b)])
-    fast = np.empty((len(X), len(W)))
-    for block in blocks(len(X), X.shape[1] // 8):
-        np.matmul(X[block].astype(np.float64, copy=False), W.T, out=fast[block])
-    fast += b
+    if dots is None:
+        if isinstance(X, SparseRows):
+            return np.column_stack([scores(X, w, bias) for w, bias in zip(W, b)])
+        dots = np.empty((len(X), len(W)))
+        for block in blocks(len(X), X.shape[1] // 8):
+            np.matmul(X[block].astype(np.float64, copy=False), W.T, out=dots[block])
+    fast = dots + b
     margin = doubt(X.shape[1], max(map(length, W)) * radius + np.abs(b).max())
     close = (np.abs(fast) <= margin).any(axis=1)
     if len(W) > 1:
         close |= (fast >= fast.max(axis=1, keepdims=True) - 2 * margin).sum(axis=1) > 1
     again = np.flatnonzero(close)
-    for block in blocks(len(again), X.shape[1]):
+    for block in blocks(len(again), values_per_row(X) // 8):
         for column, (w, bias) in enumerate(zip(W, b)):
             fast[again[block], column] = scores(X[again[block]], w, bias)
     return fast

@@ -26,7 +26,11 @@ class SparseRows:
     def __getitem__(self, rows: slice | Indices) -> "SparseRows":
         starts, stops = self.indptr[:-1][rows], self.indptr[1:][rows]
         indptr = np.concatenate(([0], np.cumsum(stops - starts)))
-        entries = np.repeat(starts - indptr[:-1], stops - starts) + np.arange(indptr[-1])
+        entries: slice | Indices
+        if isinstance(rows, slice) and rows.step is None and len(starts):
+            entries = slice(starts[0], stops[-1])
+        else:
+            entries = np.repeat(starts - indptr[:-1], stops - starts) + np.arange(indptr[-1])
         shape = (len(starts), self.shape[1])
         return SparseRows(self.data[entries], self.indices[entries], indptr, shape)
 

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from conformance_tests.constructed import cancelling
 from perceptron_lab import Perceptron
 from perceptron_lab.bench.workloads import dense
 from perceptron_lab.models import schedule
@@ -101,6 +102,16 @@ def test_backend_jobs_and_layout_change_nothing():
         return state(Perceptron(max_iter=5, keep="last", **settings).fit(X, y))
 
     assert fit(X, backend="python") == fit(X, n_jobs=2) == fit(sparse.csc_array(X), backend="numba")
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_scores_and_predictions_are_the_contracts(layout):
+    problem = cancelling("", 65).problem
+    X = np.tile(problem.X, (40, 1))
+    model = Perceptron(max_iter=1).fit(X[:3], [0, 1, 2])
+    model.coef_, model.intercept_ = np.outer([1, -1, 0], problem.w0), np.array([0, 0, 2.0**-200])
+    assert model.decision_function(layout(X)).tolist() == [[0, 0, 2.0**-200]] * len(X)
+    assert set(model.predict(layout(X))) == {2}
 
 
 def test_pipelines_searches_frames_and_pickle():

@@ -16,6 +16,7 @@ from spec.table import count as counted
 
 CHUNK_CELLS = 1 << 17
 COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")  # Excel's #N/A and #DIV/0! are cells
+NUMBER_STARTS = frozenset("0123456789+-")
 LONGEST_QUOTE_LINES = 5
 
 
@@ -63,7 +64,7 @@ def content_lines(text: str) -> tuple[list[str], list[int], list[tuple[int, str]
     lines, numbers, comments = [], [], []
     every = text.splitlines()
     for number, line in _joined_at_quotes(every) if '"' in text else enumerate(every, start=1):
-        if not line[:1].isdigit():  # most lines begin with a digit, and need no closer look
+        if line[:1] not in NUMBER_STARTS:  # most lines begin so, and need no closer look
             if not line.strip(' \t,;"\x1a\xa0\u3000'):
                 continue
             if COMMENT.match(line):

@@ -20,8 +20,9 @@ def read_classes(table: Table, label: int, rows: Array) -> tuple[list[str], Indi
     if np.isfinite(values).all():
         different, codes = np.unique(values, return_inverse=True)
         return list(map(exact, different.tolist())), codes
-    texts = table.texts[label][rows].tolist()
-    cells = [exact(value) if text is None else text for text, value in zip(texts, values.tolist())]
+    cells = table.texts[label][rows].tolist()
+    for row in np.flatnonzero(np.isfinite(values)).tolist():
+        cells[row] = exact(values[row])
     names = sorted(set(cells))
     code = {name: k for k, name in enumerate(names)}
     return names, np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))

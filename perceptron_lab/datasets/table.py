@@ -76,8 +76,8 @@ class Table:
         if c not in self.texts:
             return []
         cells = self.texts[c].tolist()
-        real = {cell for cell in set(cells) if cell is not None and not is_missing(cell)}
-        return [cell for cell in cells if cell in real]
+        others = {cell for cell in set(cells) if cell is None or is_missing(cell)}
+        return [cell for cell in cells if cell not in others] if others else list(cells)
 
     def name(self, c: int) -> str:
         return self.header[c] if self.header else ""

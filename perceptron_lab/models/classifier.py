@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 import spec
-from spec import InputError, Kernel, Problem, Run
+from spec import InputError, Kernel, Problem, Run, SparseRows
+from spec.arithmetic import gram
 from spec.arrays import Array, Floats, Indices, blocks
 from spec.prediction import deciding_scores
 from spec.rows import Rows, checked_rows, dense
+
+MANY_SCORES = 2048
 
 
 @dataclass
@@ -46,7 +49,14 @@ class Classifier:
         if self.kernel:
             scores = self._scores(rows)
         else:
-            scores = deciding_scores(rows, radius, self.weights, self.biases)
+            dots = None
+            if isinstance(rows, SparseRows) and hasattr(X, "tocsr"):  # so SciPy is at hand
+                from scipy.sparse import csr_array
+
+                dots = (
+                    csr_array((rows.data, rows.indices, rows.indptr), rows.shape) @ self.weights.T
+                )
+            scores = deciding_scores(rows, radius, self.weights, self.biases, dots)
         return (scores[:, 0] >= 0).astype(np.intp) if len(self.biases) == 1 else scores.argmax(1)
 
     def _checked(self, X: Any) -> tuple[Rows, float]:
@@ -67,4 +77,8 @@ class Classifier:
         return scores
 
     def _linear_scores(self, rows: Rows) -> Floats:
+        if isinstance(rows, np.ndarray) and len(rows) * len(self.biases) > MANY_SCORES:
+            # Adding a column at a time to many sums at once keeps their order, and is faster.
+            parts = (rows[k : k + MANY_SCORES] for k in range(0, len(rows), MANY_SCORES))
+            return np.concatenate([gram(self.weights, part).T for part in parts]) + self.biases
         return np.column_stack([spec.scores(rows, w, b) for w, b in zip(self.weights, self.biases)])

@@ -20,7 +20,7 @@ from spec.table import outcome
 MOST_STEPS = 2000
 FIRST_STEPS = 20
 MOST_POINTS = 5000
-CURVE_VALUES = 2e9  # how much reading of X the curves may cost
+CURVE_VALUES = 1e9  # how much reading of X the curves may cost
 
 
 @dataclass
@@ -112,7 +112,7 @@ def tell(
     story = Story(
         problem, run, dense(rows) if rows.shape[1] == 2 else None, features, classes, kernel
     )
-    values = problem.n_rows * (problem.n_features or problem.n_rows)
+    values = problem.n_rows * ((problem.n_features or problem.n_rows) + 50)  # a row costs 50 itself
     stride = -(-run.updates // int(np.clip(CURVE_VALUES / values, 50, MOST_STEPS))) | 1
 
     def add(number: int, epoch: int, row: int | None, state: Floats, b: float) -> None:
