@@ -100,15 +100,18 @@ class Problem:
         return read_only(np.flatnonzero(self.weights).astype(np.uint32))
 
     @property
-    def needs(self) -> frozenset[str]:
+    def needs(self) -> set[str]:
         """What a backend must claim in order to run this problem."""
-        used = (
-            isinstance(self.X, SparseRows),
-            self.gram is not None,
-            self.weights is not None,
-            not self.bias,
-        )
-        return frozenset([self.form, self.rule, *(n for n, u in zip(EXTENSIONS, used) if u)])
+        needs = {self.form, self.rule}
+        if isinstance(self.X, SparseRows):
+            needs.add("sparse")
+        if self.gram is not None:
+            needs.add("gram")
+        if self.weights is not None:
+            needs.add("weights")
+        if not self.bias:
+            needs.add("no-bias")
+        return needs
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"a Problem cannot be changed; use problem.replace({name}=...)")

@@ -15,8 +15,9 @@ from backends.numba_backend.screen import (
     copy_clears,
     fetch_copy,
     follow,
-    list_uncleared,
+    forget_lists,
     review,
+    uncleared,
 )
 from spec import RULES, Problem, SparseRows
 from spec.arrays import Array
@@ -82,10 +83,10 @@ def visit(
     order, mistakes, log = lists
     rows, k, end = order, start, stop
     if screen is not None:
-        stop = min(stop, start + STRETCH)
-        rows, k, end = screen.rows, 0, list_uncleared(screen, order, start, stop)
+        rows = screen.rows
+        k, end, stop = uncleared(screen, order, start)
     is_sweeping = cursor.rule in (SWEEP, SHUFFLE) and cursor.epoch <= cursor.max_epochs
-    is_scattered = cursor.is_scattered or (screen is not None and 2 * end < stop - start)
+    is_scattered = cursor.is_scattered or (screen is not None and 2 * (end - k) < stop - start)
     while k < end:
         i = rows[np.uint64(k)]
         k += 1
@@ -141,6 +142,8 @@ def advance(
             cursor.epoch, cursor.found = cursor.epoch + 1, 0
             if rule == SHUFFLE and cursor.epoch <= cursor.max_epochs:
                 shuffle(cursor, order)
+                if screen is not None:
+                    forget_lists(screen)
         stop = min(n, start + state.budget)
         if screen is not None and screen.gauge.is_on:
             position = visit(learner, screen, cursor, lists, start, stop)

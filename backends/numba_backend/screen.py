@@ -34,7 +34,7 @@ SIZES = (1 << 13, 1 << 31)  # values in X: fewer sit in the fastest cache, more 
 FEWEST_EPOCHS_LEFT = 8  # to win back the cost of making the copy
 RARE, RARE_VALUES = 7, 1000  # it pays from this many rows, plus values, per mistake
 STRETCH = 2048  # positions listed at a time
-HEADROOM = 1.05  # listing a few rows too many spares listing again after every update
+HEADROOM = 1.1  # listing a few rows too many spares listing again after every update
 SCALE = 32767.0
 
 GAUGE = np.dtype(
@@ -58,6 +58,7 @@ class Screen(NamedTuple):
     slack: Array
     rows: Array  # the listed rows
     positions: Array  # and their places in the order
+    stretches: Array  # how far each stretch of those lists goes, and for what turn it holds
 
 
 def screen_for(problem: Problem, may_copy: bool) -> Screen | None:
@@ -71,9 +72,10 @@ def _screen(n: int, d: int) -> Screen:
     width = d + 1 + -(d + 1) % SHORT_LANES
     copy = np.zeros(n * width, np.int16)  # its pages cost nothing until a run gets to fill them
     current, reference = np.zeros((2, width), np.int16)
-    rows, positions = np.empty((2, STRETCH), np.uint32)
+    rows, positions = np.empty((2, n), np.uint32)
+    stretches = np.zeros(n // STRETCH + 1, [("end", "i8"), ("listed_up_to", "f8")])
     gauge, slack = np.zeros(1, GAUGE)[0], np.empty(n, np.int32)
-    return Screen(gauge, copy, current, reference, slack, rows, positions)
+    return Screen(gauge, copy, current, reference, slack, rows, positions, stretches)
 
 
 UNUSED = _screen(0, 0)  # a small problem gets this, so that it needs no kernel of its own
@@ -95,6 +97,7 @@ def review(screen: Screen, learner: Any, visited: int, mistakes: int, epochs_lef
         follow(screen, learner)
         if gauge.scored >= gauge.next_measurement:
             _measure_slack(screen)
+            forget_lists(screen)
             gauge.next_measurement = gauge.scored + max(2 * n, gauge.scored // 8)
             follow(screen, learner)
 
@@ -151,17 +154,33 @@ def follow(screen: Screen, learner: Any) -> bool:
 
 
 @inlined
-def list_uncleared(screen: Screen, order: Array, start: int, stop: int) -> int:
-    """List the rows whose slack does not clear them, and count them. It has no branches."""
-    count = np.uint64(0)
-    screen.gauge.listed_up_to = screen.gauge.turned * HEADROOM
-    most = np.int64(min(screen.gauge.listed_up_to, 2.0**31))
-    for position in range(start, stop):
-        i = order[np.uint64(position)]
-        screen.rows[count], screen.positions[count] = i, position
-        count += np.uint64(screen.slack[i] <= most)
-    screen.gauge.scored += np.int64(count)
-    return int(np.int64(count))
+def uncleared(screen: Screen, order: Array, start: int) -> tuple[int, int, int]:
+    """Where in the lists the rows from `start` to its stretch's end are, and that end.
+
+    A stretch's list serves epoch after epoch, until the state turns too far for it.
+    """
+    gauge, stretch = screen.gauge, screen.stretches[start // STRETCH]
+    first = start - start % STRETCH
+    stop = min(first + STRETCH, len(order))
+    if not gauge.turned <= stretch.listed_up_to <= gauge.turned * HEADROOM**3:
+        stretch.listed_up_to = gauge.turned * HEADROOM
+        end, most = np.uint64(first), np.int64(min(stretch.listed_up_to, 2.0**31))
+        for position in range(first, stop):  # with no branch to guess
+            i = order[np.uint64(position)]
+            screen.rows[end], screen.positions[end] = i, position
+            end += np.uint64(screen.slack[i] <= most)
+        stretch.end = end
+    gauge.listed_up_to = stretch.listed_up_to
+    while first < stretch.end and screen.positions[first] < start:
+        first += 1
+    gauge.scored += stretch.end - first
+    return first, stretch.end, stop
+
+
+@inlined
+def forget_lists(screen: Screen) -> None:
+    for stretch in screen.stretches:
+        stretch.listed_up_to = -1.0
 
 
 @inlined
