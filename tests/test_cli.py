@@ -102,7 +102,11 @@ def test_progress_shows_and_ctrl_c_leaves_the_old_file(write, options):
     screen, terminal = pty.openpty()
     command = ["perceptron", "run", "xor", "--max-epochs", "1e15", *options]
     child = subprocess.Popen(
-        command, stderr=terminal, env=os.environ | {"TQDM_NCOLS": "99", "TQDM_NROWS": "9"}
+        command,
+        stderr=terminal,
+        env=os.environ | {"TQDM_NCOLS": "99", "TQDM_NROWS": "9"},
+        # A shell's background job ignores Ctrl-C, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         shown, deadline = b"", time.monotonic() + 60
