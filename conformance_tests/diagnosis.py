@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from conformance_tests.checking import Mismatch, difference_from
 from conformance_tests.constructed import size
-from conformance_tests.faults import FAULTS, Sound, UpdateCountedNotMade
+from conformance_tests.faults import FAULTS, UpdateCountedNotMade
+from conformance_tests.sound import Sound
 from spec import BackendError, Difference, Fixture, Problem, Run, Update
 from spec.comparison import differing_field
 

@@ -1,109 +1,18 @@
 """Perceptrons with one known bug each. They prove the suite, and give a failure its name.
 
-`Sound` splits the algorithm into small steps, so that a fault overrides just one. A fault's
-docstring is the likely cause that users are shown, and `breaks` is the requirement to blame.
+A fault's docstring is the likely cause that users are shown, and `breaks` is the requirement to
+blame.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
-from spec import FORMS, RULES, Backend, Batch, Draws, Problem, Result, Training
+from conformance_tests.sound import Sound, Vector
+from spec import Result, Training
 from spec.backend import Numbers
-
-FAULTS: list[type["Sound"]] = []
-Vector = Sequence[float]
-
-
-class Sound:
-    breaks: ClassVar[str]
-
-    def __init_subclass__(cls, breaks: str) -> None:
-        cls.breaks = breaks
-        FAULTS.append(cls)
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.is_dual = problem, problem.form == "dual"
-        self.X, self.y, self.eta = problem.X.tolist(), problem.y.tolist(), problem.eta
-        self.w, self.b, self.alpha = problem.w0.tolist(), problem.b0, [0.0] * problem.n_rows
-        self.order, self.draws = problem.order.tolist(), Draws(problem.seed)
-        self.rule, self.limit, self.epochs = problem.rule, problem.max_epochs, 0
-        self.prepare()
-
-    @classmethod
-    def backend(cls) -> Backend:
-        return Backend(cls.__name__, frozenset(FORMS + RULES), lambda p, _: cls(p).train())
-
-    def prepare(self) -> None:
-        """Where a fault spoils the input."""
-
-    def dot(self, u: Vector, v: Vector, start: float = 0.0) -> float:
-        for left, right in zip(u, v):
-            start += left * right
-        return start
-
-    @cached_property
-    def gram_columns(self) -> list[Vector]:
-        return [[self.dot(other, x) for other in self.X] for x in self.X]
-
-    def signed_alpha(self) -> Vector:
-        return [alpha * label for alpha, label in zip(self.alpha, self.y)]
-
-    def factors(self, i: int) -> tuple[Vector, Vector]:
-        return (self.signed_alpha(), self.gram_columns[i]) if self.is_dual else (self.w, self.X[i])
-
-    def score(self, i: int) -> float:
-        return self.dot(*self.factors(i)) + self.b
-
-    def is_mistake(self, i: int) -> bool:
-        return bool(self.y[i] * self.score(i) <= 0)
-
-    def moved(self, weight: float, step: float, x: float) -> float:
-        return weight + step * x
-
-    def alpha_step(self) -> float:
-        return self.eta
-
-    def bias_step(self, i: int) -> float:
-        return float(self.eta * self.y[i])
-
-    def update(self, i: int) -> None:
-        self.w = [self.moved(w, self.eta * self.y[i], x) for w, x in zip(self.w, self.X[i])]
-        self.alpha[i] += self.alpha_step()
-        self.b += self.bias_step(i)
-
-    def epoch(self) -> Iterator[int]:
-        if self.rule == "shuffle":
-            self.draws.shuffle(self.order)
-        mistakes = filter(self.is_mistake, self.order)
-        if self.rule in ("sweep", "shuffle"):
-            return mistakes
-        found = list(mistakes)
-        pick = self.draws.below(len(found)) if self.rule == "random" else 0
-        return iter(found[pick : pick + 1])
-
-    def is_done(self) -> bool:
-        return not any(map(self.is_mistake, self.order))
-
-    def result(self, updates: int) -> Result:
-        if not self.is_dual:
-            return Result(self.is_done(), self.epochs, updates, self.w, self.b)
-        w = [self.dot(self.signed_alpha(), column) for column in zip(*self.X)]
-        return Result(self.is_done(), self.epochs, updates, w, self.b, self.alpha)
-
-    def train(self) -> Training:
-        updates = 0
-        while not self.is_done() and self.epochs < self.limit:
-            self.epochs += 1
-            for i in self.epoch():
-                self.update(i)
-                updates += 1
-                yield Batch.one(self.epochs, i, self.alpha if self.is_dual else self.w, self.b)
-        return self.result(updates)
 
 
 class StrictInequality(Sound, breaks="MISTAKE"):
@@ -392,6 +301,13 @@ class SixDecimalsPrinted(SixDigitsPrinted, breaks="NUMBERS"):
     """Numbers are printed to six decimals, as by `%f`; print 17 digits (`%.17g`)."""
 
     pattern = "{:f}"
+
+
+FAULTS: list[type[Sound]] = [
+    found
+    for found in list(globals().values())
+    if isinstance(found, type) and issubclass(found, Sound) and found is not Sound
+]
 
 
 def _single(value: float) -> float:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from conformance_tests.constructed import fixed_cases, size
 from conformance_tests.diagnosis import likely_fault
-from conformance_tests.faults import Sound
 from conformance_tests.outcome import Outcome
+from conformance_tests.sound import Sound
 from spec.requirements import LEVELS, level_of, requirements
 
 OTHER_ARITHMETIC = (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spec.arrays import Array, Floats, blocks
-from spec.rows import Rows, values_per_row
+from spec.rows import Rows, length_bound, values_per_row
 from spec.sparse import SparseRows
 
 # Four times the unit roundoff: a fast sum and the contract's each err by one unit per term, and
@@ -60,7 +60,7 @@ def gram(A: Array, B: Array, term: Any = np.multiply) -> Floats:
 
 def length(w: Floats) -> float:
     """A number that the Euclidean length of `w` does not exceed, even where squares underflow."""
-    return float(np.sqrt(np.vdot(w, w))) * 1.001 + 1e-150
+    return length_bound(float(np.sqrt(np.vdot(w, w))))
 
 
 def doubt(terms: int, size: Any) -> Any:

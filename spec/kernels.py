@@ -12,6 +12,7 @@ from spec.arrays import Array, Floats, blocks, largest
 from spec.exceptions import InputError
 from spec.problem import MAX_GRAM_VALUE, check_gram_rows, one_of
 from spec.rows import checked_rows, dense
+from spec.sparse import is_sparse
 
 KERNELS = ("poly", "rbf")
 MAX_DEGREE = 100
@@ -55,3 +56,10 @@ class Kernel:
                 matrix[block] = math.prod([base] * self.degree)
         largest("the kernel's entry ", matrix, MAX_GRAM_VALUE)
         return matrix
+
+
+def training_input(X: Any, form: str, kernel: Kernel | None) -> tuple[Any, Floats | None]:
+    """A problem's `X` and `gram`: the kernel's matrix, or else the rows, dense for the dual."""
+    if kernel:
+        return None, kernel.gram(X)
+    return dense(checked_rows(X)[0]) if form == "dual" and is_sparse(X) else X, None

@@ -25,15 +25,15 @@ def checked_rows(X: Any) -> tuple[Rows, float]:
     if values.dtype == np.float64 and values.flags.c_contiguous:
         squares = float(np.vdot(values, values))
         if squares < MAX_VALUE**2 / 2:
-            return rows, _above(math.sqrt(squares))
+            return rows, length_bound(math.sqrt(squares))
     if isinstance(rows, SparseRows):
         for entry in np.flatnonzero(~(np.abs(values) <= np.float64(MAX_VALUE)))[:1]:
             place = f"X[{rows.row_of_entry()[entry]}, {rows.indices[entry]}]"
             raise out_of_range(place, values[entry], MAX_VALUE)
-    return rows, _above(largest("X", values, MAX_VALUE) * math.sqrt(d))
+    return rows, length_bound(largest("X", values, MAX_VALUE) * math.sqrt(d))
 
 
-def _above(length: float) -> float:
+def length_bound(length: float) -> float:
     """Allow for the rounding of a computed length, and for squares that underflowed."""
     return length * 1.001 + 1e-150
 

@@ -65,6 +65,16 @@ def test_libsvm_files_that_count_from_elsewhere(predict):
     assert predict("1 1:1\n-1 2:1\n", "1 0:1\n-1 1:1\n").is_refusal("index 0")
 
 
+def test_labels_in_another_letter_case_are_counted(predict):
+    assert "(2 of 2)" in predict("1,True\n-1,False\n", "1,TRUE\n-1,FALSE\n").err
+
+
+@pytest.mark.parametrize("training", [("--form", "dual"), ("--kernel", "rbf")])
+def test_libsvm_rows_in_the_dual_form(predict, training):
+    rows = "1 1:1 3:0.1\n-1 2:1\n"
+    assert predict(rows, rows, training=training).out == "1\n-1\n"
+
+
 def test_a_header_of_numbers_is_not_a_row(predict):
     assert predict("0,1,2\n3,3,1\n4,3,1\n1,1,-1\n", "0,1\n3.5,3\n1,1\n").out == "1\n-1\n"
 

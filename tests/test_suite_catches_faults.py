@@ -40,6 +40,7 @@ def verdict_on_fixed_cases(fault, supports=None):
 
 
 def test_the_sound_one_passes():
+    assert {faults.StrictInequality, faults.SixDecimalsPrinted} < set(faults.FAULTS)
     assert verdict_on_fixed_cases(faults.Sound).level == "subnormal"
 
 
@@ -69,7 +70,6 @@ def test_any_number_of_lanes_is_caught_at_every_width(lanes):
             sums = [faults.Sound.dot(self, u[k::lanes], v[k::lanes]) for k in range(lanes)]
             return faults.Sound.dot(self, sums, [1.0] * lanes)
 
-    faults.FAULTS.remove(InLanes)
     for case in (fixed_cases()[f"cancelling-{width}"] for width in WIDTHS if width > lanes + 1):
         assert backends.train(case.problem, InLanes.backend(), True) != case.expected, case.id
 

@@ -10,7 +10,7 @@ import spec
 from perceptron_lab.datasets.table import listing
 from spec import InputError, Problem
 from spec.arrays import Array, Indices
-from spec.rows import checked_rows, dense
+from spec.kernels import training_input
 
 
 @dataclass
@@ -46,22 +46,21 @@ class Dataset:
 
     def problems(self, kernel: spec.Kernel | None = None, **settings: Any) -> list[Problem]:
         """One problem for two classes, or else one per class against the rest."""
-        X, gram = self.X, None
+        given = self.fixture.gram if self.fixture else None
         if self.fixture:
-            gram = self.fixture.gram
             defaults = self.fixture.settings()
             del defaults["y"]
             if not self.fixture.w0.any():  # so that it fits any choice of features
                 del defaults["w0"]
             settings = defaults | settings
-        if kernel:
-            if settings.get("form") != "dual":
-                raise InputError("a kernel needs the dual form; give --form dual")
-            gram = kernel.gram(X)
-        if gram is not None:
-            X = None
-        elif settings.get("form") == "dual" and not isinstance(X, np.ndarray):
-            X = dense(checked_rows(X)[0])
+        form = settings.get("form", "primal")
+        if kernel and form != "dual":
+            raise InputError("a kernel needs the dual form; give --form dual")
+        X, gram = (
+            (None, given)
+            if given is not None and not kernel
+            else training_input(self.X, form, kernel)
+        )
         base = Problem(X, np.ones(len(self.codes)), **settings, gram=gram)
         return backends.one_against_rest(base, self.codes, len(self.classes))
 

@@ -20,8 +20,8 @@ from perceptron_lab.models.classifier import Classifier
 from perceptron_lab.models.schedule import History
 from spec import FORMS, InputError, Kernel, Problem
 from spec.arrays import Array, Floats, Indices
+from spec.kernels import training_input
 from spec.problem import one_of
-from spec.rows import checked_rows, dense
 
 # `Problem` looks for values that are not finite, in the one pass that it makes anyway.
 ARRAY_CHECKS = {"accept_sparse": True, "ensure_all_finite": False}
@@ -143,6 +143,9 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
+    def _chosen_kernel(self) -> Kernel | None:
+        return Kernel(self.kernel, self.degree, self.gamma, self.coef0) if self.kernel else None
+
     def _keep(self) -> str:
         return one_of("keep", self.keep, ("auto", *backends.KEEPS))
 
@@ -165,7 +168,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> list[Problem]:
         if len(classes) < 2:
             raise InputError("the number of classes has to be greater than one; got 1 class")
-        form, gram, seed = self._form(), None, self.random_state
+        form, seed = self._form(), self.random_state
         if not isinstance(seed, Integral):
             seed = int(check_random_state(seed).randint(2**31))
         if form == "dual" and not (
@@ -174,10 +177,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(
                 "sample_weight, class_weight and fit_intercept=False need the primal form"
             )
-        if self.kernel:
-            X, gram = None, Kernel(self.kernel, self.degree, self.gamma, self.coef0).gram(X)
-        elif form == "dual" and not isinstance(X, np.ndarray):
-            X = dense(checked_rows(X)[0])
+        X, gram = training_input(X, form, self._chosen_kernel())
         if isinstance(weights, int | float):
             weights = np.full(len(y), weights)
         rule = "shuffle" if self.shuffle else "sweep"
@@ -223,7 +223,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.converged_ = all(history.last.status == "converged" for history in histories)
         use_last = self.keep == "auto" and self.converged_
         runs = [history.last if use_last else history.kept for history in histories]
-        kernel = Kernel(self.kernel, self.degree, self.gamma, self.coef0) if self.kernel else None
+        kernel = self._chosen_kernel()
         classifier = Classifier.of(X, problems, runs, kernel)
         for stale in ("coef_", "dual_coef_", "support_vectors_"):
             if hasattr(self, stale):
