@@ -56,3 +56,9 @@ def write():
         return name
 
     return write
+
+
+@pytest.fixture
+def faulty(write):
+    source = "from conformance_tests.faults import {0}\nbackend = {0}.backend()"
+    return lambda name: write(f"{name}.py", source.format(name))

@@ -1,4 +1,4 @@
-"""`run`, `compare` and `bench`, and how the command fails."""
+"""`run` and `compare`, and how the command fails."""
 
 import os
 import pty
@@ -13,12 +13,6 @@ import pytest
 
 import backends
 import spec
-
-
-@pytest.fixture
-def faulty(write):
-    source = "from conformance_tests.faults import {0}\nbackend = {0}.backend()"
-    return lambda name: write(f"{name}.py", source.format(name))
 
 
 def test_options_reach_the_problem(perceptron):
@@ -146,11 +140,3 @@ def test_compare_leaves_out_a_slow_backend(perceptron, write):
     done = perceptron("compare", "data.csv", "--form", "dual", "--max-epochs", 8)
     assert "Left out python: it would take about" in done.out
     assert done.status == 0 and "numba, numpy: identical" in done.out
-
-
-def test_bench_gives_a_ratio_only_for_identical_results(perceptron, faulty):
-    names = f"numba,{faulty('EtaMissingFromAlpha')},{faulty('BiasSteppedPerFeature')}"
-    done = perceptron("bench", "example1", "--backend", names, "--json")
-    timings = done.json["workloads"][0]["timings"]
-    assert [timing["speedup"] is not None for timing in timings] == [True, True, False]
-    assert done.status == 1

@@ -67,6 +67,24 @@ FULL = [
 ]
 
 
+def _dense_work(n: int, d: int, epochs: int, noise: float, whole: bool) -> Workload:
+    name = f"{n:,} × {d:,}, {noise:.0%} noise" + ", integers" * whole
+    return Workload("dense", name, partial(dense, n, d, noise, whole), epochs)
+
+
+def drawn(seed: int, quick: bool) -> list[Workload]:
+    """Dense shapes that nobody chose: sizes even in their logarithm, up to seconds and 400 MB."""
+    random, count, most_work = np.random.default_rng(seed), *((4, 2e7) if quick else (40, 2e9))
+    shapes: list[Any] = []
+    while len(shapes) < count:
+        sizes = np.exp(random.uniform(np.log([200, 2, 1]), np.log([1e6, 2000, 1000])))
+        n, d, epochs = map(round, sizes.tolist())
+        noise, whole = float(random.choice([0, 0.01, 0.05, 0.1, 0.2])), random.random() < 0.5
+        if n * d <= 5e7 and n * (d + 30) * epochs <= most_work:
+            shapes.append((n, d, epochs, noise, whole))
+    return [_dense_work(*shape) for shape in sorted(shapes)]
+
+
 def workloads(quick: bool) -> Iterator[Workload]:
     yield Workload(
         "one call",
@@ -74,9 +92,7 @@ def workloads(quick: bool) -> Iterator[Workload]:
         lambda: (np.array([[3.0, 3], [4, 3], [1, 1]]), np.array([1, 1, -1])),
         1000,
     )
-    for n, d, epochs, noise, whole in QUICK if quick else sorted(QUICK + FULL):
-        name = f"{n:,} × {d:,}, {noise:.0%} noise" + ", integers" * whole
-        yield Workload("dense", name, partial(dense, n, d, noise, whole), epochs)
+    yield from (_dense_work(*shape) for shape in (QUICK if quick else sorted(QUICK + FULL)))
     if quick:
         return
     for n, d in ((100_000, 100), (300_000, 20)):

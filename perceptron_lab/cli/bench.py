@@ -32,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
         "--max-epochs", type=shared.whole, default=1000, metavar="N", help="on DATA (default: 1000)"
     )
     add("--quick", action="store_true", help="a few small workloads")
+    add("--draw", type=shared.whole, metavar="SEED", help="dense shapes drawn at random")
     add("--json", action="store_true", help="print one object")
 
 
@@ -39,12 +40,16 @@ def main(options: Namespace) -> int:
     from tqdm import tqdm
 
     from perceptron_lab.bench import measure
-    from perceptron_lab.bench.workloads import Workload, workloads
+    from perceptron_lab.bench.workloads import Workload, drawn, workloads
 
     names = shared.backend_names(options)
     for name in names:
         backends.load(name)
     works = list(workloads(options.quick))
+    if options.draw is not None:
+        if options.data:
+            raise InputError("give DATA or --draw, not both")
+        works = drawn(options.draw, options.quick)
     if options.data:
         data = shared.dataset(options)
         data.problems(max_epochs=options.max_epochs)
