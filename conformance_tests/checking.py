@@ -7,7 +7,8 @@ from itertools import islice
 import pytest
 
 import backends
-from spec import Backend, Difference, Event, Problem, Run, first_difference
+from backends.driver import LARGE_BATCH, as_update
+from spec import Backend, Batch, Difference, Event, Problem, Run, Update, first_difference
 from spec.table import describe
 
 checks = pytest.mark.checks
@@ -56,11 +57,29 @@ def assert_trace(backend: Backend, problem: Problem, expected: Run | None = None
     return expected
 
 
-def assert_untraced(backend: Backend, problem: Problem, expected: Run) -> None:
-    """In large batches, where a fast backend looks up from its loop least, it must end the same."""
+def assert_untraced(
+    backend: Backend, problem: Problem, expected: Run, batch_size: int = LARGE_BATCH
+) -> None:
+    """In large batches, where a fast backend looks up from its loop least, it must do the same."""
     __tracebackhide__ = True
-    if difference := first_difference(expected, backends.train(problem, backend)):
-        shared = expected.trace[-1] if expected.trace else None
-        raise Mismatch(
-            problem, expected, replace(difference, number=expected.updates + 1, shared=shared)
-        )
+    trace, seen = expected.trace or [], 0
+
+    def watch(batch: Batch) -> None:
+        nonlocal seen
+        for epoch, row in zip(batch.epochs, batch.rows):
+            wanted = trace[seen] if seen < len(trace) else expected
+            seen += 1
+            assert isinstance(wanted, Update) and wanted[:2] == (epoch, row), (
+                f"in batches of up to {batch_size}, update {seen} is on x{row + 1} in epoch "
+                f"{epoch}; expected: {describe(wanted)}"
+            )
+        if len(batch.rows) and (
+            difference := first_difference([wanted], [as_update(problem, batch)])
+        ):
+            raise Mismatch(problem, expected, replace(difference, number=seen))
+
+    run = backends.train(problem, backend, watch=watch, batch_size=batch_size)
+    if difference := first_difference(expected, run):
+        shared = trace[-1] if trace else None
+        raise Mismatch(problem, expected, replace(difference, number=len(trace) + 1, shared=shared))
+    assert seen == len(trace), f"the batches hold {seen} of the {len(trace)} updates"

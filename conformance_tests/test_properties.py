@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import backends
 import spec
-from conformance_tests.checking import assert_trace, checks, claimed
+from conformance_tests.checking import assert_trace, assert_untraced, checks, claimed
 from conformance_tests.strategies import (
     ANY_ETAS,
     EXACT_ETAS,
@@ -146,16 +146,4 @@ def test_second_run_equals_first(backend, for_all):
 def test_untraced_run_equals_traced(backend, for_all):
     @for_all(problems(backend), st.sampled_from([2, 3, 7, 1 << 14]))
     def _(problem, batch_size):
-        traced, seen = backends.train(problem, backend, trace=True), []
-
-        def watch(batch):
-            seen.extend(zip(batch.epochs, batch.rows))
-            assert seen == [update[:2] for update in traced.trace[: len(seen)]]
-            if len(batch.rows):
-                last = traced.trace[len(seen) - 1]
-                state = tuple(batch.state) if last.w else batch.state[last.row]
-                assert (state, batch.b) == (last.w or last.alpha, last.b), "wrong state in a batch"
-
-        untraced = backends.train(problem, backend, watch=watch, batch_size=batch_size)
-        assert untraced.result() == traced.result()
-        assert len(seen) == traced.updates
+        assert_untraced(backend, problem, backends.train(problem, backend, trace=True), batch_size)

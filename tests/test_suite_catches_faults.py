@@ -1,14 +1,16 @@
 """The suite is only as good as the bugs that it catches, and names."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import pytest
 
 import backends
+import spec
 from conformance_tests import faults
-from conformance_tests.checking import Mismatch, difference_from
+from conformance_tests.checking import Mismatch, assert_untraced, difference_from
 from conformance_tests.constructed import WIDTHS, fixed_cases, size
 from conformance_tests.outcome import Outcome
 from conformance_tests.verdict import Verdict
@@ -84,3 +86,17 @@ def test_every_requirement_has_a_test_and_every_mark_a_requirement():
     by_cases = {id for case in fixed_cases().values() for id in case.requirements}
     assert by_cases | marked("conformance_tests") == requirements().keys() - shared
     assert marked("tests") == shared
+
+
+def test_a_large_batch_must_hold_the_right_updates_not_only_end_well():
+    fast, case = backends.load("numpy"), spec.fixture("example1")
+
+    def reordering(problem, batch_size):
+        batches = []
+        run = backends.train(problem, fast, watch=batches.append)
+        yield batches[-1]._replace(rows=sorted(batches[-1].rows))
+        return spec.Result(True, run.epochs, run.updates, run.w, run.b)
+
+    assert_untraced(fast, case.problem, case.expected)
+    with pytest.raises(AssertionError, match="update 2"):
+        assert_untraced(replace(fast, train=reordering), case.problem, case.expected)
