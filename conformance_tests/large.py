@@ -1,11 +1,13 @@
 """Problems long and large enough to reach a fast backend's shortcuts, and built to trip them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import cycle
 
 import numpy as np
 
-from conformance_tests.constructed import TINY, barely_right, cancelling
+from conformance_tests.constructed import TINY, absorbed, barely_right, cancelling
 from spec import Problem
+from spec.arrays import Floats
 
 
 def slow_turn() -> Problem:
@@ -22,14 +24,85 @@ def slow_turn() -> Problem:
     return Problem(X * y[:, None], y, eta=1e-9, w0=np.eye(20)[0], max_epochs=30)
 
 
-def rounded_the_wrong_way() -> Problem:
-    """Mistakes that look plainly right once each feature is rounded to 8 or 16 bits."""
-    X = np.zeros((4200, 64))
+def _badly_rounded(levels: int, repeats: int) -> Floats:
+    """All but the first add up to less than 0, but to far more once rounded to so many levels."""
+    return np.array([100.0 * levels] + ([52] * 46 + [-148] * 17) * repeats)
+
+
+def _with_wrong_way_rows(n: int, rows: Sequence[int], repeats: int, epochs: int) -> Problem:
+    X = np.zeros((n, 1 + 63 * repeats))
     X[:, 1] = 1
-    for row, levels in ((1000, 127), (3000, 32767)):
-        X[row] = np.array([levels] + [0.52] * 46 + [-1.48] * 17) * 1e4
-    y = np.resize([1, -1, -1], len(X))
-    return Problem(X * y[:, None], y, eta=TINY, w0=[0] + [1] * 63, max_epochs=12)
+    for row, levels in zip(rows, cycle((127, 32767))):
+        X[row] = _badly_rounded(levels, repeats) * 100
+    y = np.resize([1, -1, -1], n)
+    return Problem(X * y[:, None], y, eta=TINY, w0=[0] + [1] * 63 * repeats, max_epochs=epochs)
+
+
+def rounded_the_wrong_way() -> Problem:
+    """Rare mistakes that look plainly right once each feature is rounded to 8 or 16 bits."""
+    return _with_wrong_way_rows(1500, (500, 1000), 1, 24)
+
+
+def often_rounded_the_wrong_way() -> Problem:
+    """The same, in long rows, and too often for a search that counts on updates being rare."""
+    return _with_wrong_way_rows(100, range(5, 100, 16), 8, 48)
+
+
+def updated_the_wrong_way() -> Problem:
+    """Each epoch takes w from near 0 and back, by way of a row that is misleading when rounded."""
+    X, y = np.zeros((80, 506)), np.ones(80)
+    X[:, -1] = 1
+    X[40:44], y[42:44] = 0, -1
+    X[[40, 43], :-1], X[41:43, 1:-1] = _badly_rounded(32767, 8), 1
+    return Problem(X, y, w0=np.eye(506)[-1], max_epochs=64)
+
+
+def _after_many_rows(rows: Floats, labels: list[int], w0: Floats, b0: float) -> Problem:
+    X = np.vstack([np.zeros((8403, len(w0))), rows, np.zeros((20, len(w0)))])
+    return Problem(X, [-1] * 8403 + labels + [-1] * 20, w0=w0, b0=b0, max_epochs=2)
+
+
+def absorbed_late() -> Problem:
+    """Far into a run, a row whose ordered score is 0 and whose regrouped one is positive."""
+    shape = absorbed("", 24).problem.w0
+    return _after_many_rows(shape[None], [1], shape, -1)
+
+
+def absorbed_after_its_neighbour() -> Problem:
+    """The same, but only once the row just before it has been updated on."""
+    shape = absorbed("", 24).problem.w0
+    return _after_many_rows(np.array([shape, -shape]), [1, -1], 0 * shape, -1e-30)
+
+
+def just_overturned() -> Problem:
+    """An update makes the next row a mistake, by less than eight bits of precision can show."""
+    return _after_many_rows(np.array([[1, 0], [-2.0057, 1]]), [1, 1], np.array([0, 1.005]), -1e-30)
+
+
+def _noisy(width: int, scale: float = 1.0, eta: float = 1.0) -> Problem:
+    random = np.random.default_rng(width)
+    X = random.normal(size=(403, width))
+    y = np.where((X[:, 0] > 0) ^ (random.random(len(X)) < 0.15), 1, -1)
+    return Problem(X * scale, y, eta=eta, max_epochs=32)
+
+
+def noisy_and_narrow() -> Problem:
+    """An ordinary long run, in which every third row is a mistake."""
+    return _noisy(3)
+
+
+def noisy() -> Problem:
+    return _noisy(9)
+
+
+def noisy_and_huge() -> Problem:
+    """Scores on either side of the largest binary32 number."""
+    return _noisy(5, scale=8e18)
+
+
+def noisy_and_minute() -> Problem:
+    """Scores too small for binary32."""
+    return _noisy(5, eta=2.0**-170)
 
 
 def nearly_separated() -> Problem:
@@ -53,6 +126,22 @@ def whole_but_inexact() -> Problem:
     return Problem(X, [1, -1, 1, 1, -1, -1, -1, 1, -1, -1, 1, 1], max_epochs=40)
 
 
+def absorbed_alphas() -> Problem:
+    """In the dual's sum, a late update on an early row absorbs 200 earlier ones on later rows."""
+    X = [0, -(2.0**30), 2.0**-29] + [-0.9 * 2.0**-24, 0] * 200
+    return Problem(np.array(X)[:, None], [1, 1, 1] + [-1, 1] * 200, max_epochs=2)
+
+
+def whole_but_for_one_value() -> Problem:
+    """Megabytes of small integers, and frequent mistakes. The very last value is a fraction."""
+    random = np.random.default_rng(5)
+    X = random.integers(-3, 4, (2060, 1024)).astype(float)
+    X[1::2], X[-1, -1] = X[::2], 0.5
+    y = np.resize([1] * 8 + [1, -1] + [-1] * 8, len(X))
+    y[-2:] = 1, -1
+    return Problem(X, y, max_epochs=3)
+
+
 def grown_then_tied() -> Problem:
     """w grows from zero in one update, and then meets rows that are right by a hair."""
     return barely_right(129).problem.replace(form="primal")
@@ -65,8 +154,17 @@ def buried_ties() -> Problem:
 PRIMAL: list[Callable[[], Problem]] = [
     slow_turn,
     rounded_the_wrong_way,
+    often_rounded_the_wrong_way,
+    updated_the_wrong_way,
+    absorbed_late,
+    absorbed_after_its_neighbour,
+    just_overturned,
+    noisy_and_narrow,
+    noisy,
+    noisy_and_huge,
+    noisy_and_minute,
     nearly_separated,
     grown_then_tied,
     buried_ties,
 ]
-BOTH_FORMS: list[Callable[[], Problem]] = [long_and_tied, whole_but_inexact]
+BOTH_FORMS: list[Callable[[], Problem]] = [long_and_tied, whole_but_inexact, absorbed_alphas]

@@ -21,6 +21,11 @@ def test_shortcut(backend, build, form, rule):
     assert_untraced(backend, problem, expected)
 
 
+@checks("SHORTCUTS")
+def test_whole_but_for_one_value(backend):
+    assert_trace(backend, large.whole_but_for_one_value())
+
+
 def any_claimed(backend, X, y):
     form, rule = (
         next(w for w in words if w in backend.supports) for words in (spec.FORMS, spec.RULES)

@@ -103,7 +103,7 @@ def test_a_mapped_array_is_not_copied(backend, kind, form):
     X = X + 9
     np.save("X.npy", X.astype(kind))
     mapped = np.load("X.npy", mmap_mode="r")
-    backends.train(spec.Problem(mapped, y, form, max_epochs=0), backend)
+    backends.train(spec.Problem(mapped, y, form, max_epochs=2), backend)  # compiling takes memory
     tracemalloc.start()
     run = backends.train(spec.Problem(mapped, y, form, max_epochs=2), backend)
     peak = tracemalloc.get_traced_memory()[1]

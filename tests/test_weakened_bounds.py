@@ -1,6 +1,7 @@
 """Each shortcut's bound is weakened in a copy of the source, and the suite must notice."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,10 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 NUMPY = "backends/numpy_backend.py"
-LEARNERS, SCREEN = "backends/numba_backend/learners.py", "backends/numba_backend/screen.py"
+COARSE, DEFERRED, LEARNERS, PACKING, SCREEN, TILES = (
+    f"backends/numba_backend/{name}.py"
+    for name in ("coarse", "deferred", "learners", "packing", "screen", "tiles")
+)
 
 # The file, what is in it, what replaces that, and the tests that must then fail.
 WEAKENED = {
@@ -31,14 +35,23 @@ WEAKENED = {
         "barely-right",
     ),
     "numba-rebuilt": (LEARNERS, "ROUNDING / 2 * roundings + UNDERFLOW", "UNDERFLOW", "tied"),
-    "numba-whole": (LEARNERS, "2.0**52 * dual.grid", "2.0**70 * dual.grid", "whole_but"),
+    "numba-whole": (LEARNERS, "2.0**52 * dual.grid", "2.0**70 * dual.grid", "whole_but_inexact"),
     "numba-gram": (
         LEARNERS,
         "state.doubt = ROUNDING * (len",
         "state.doubt = 0 * (len",
         "given_gram",
     ),
-    "numba-copy": (SCREEN, "rounding = 0.51", "rounding = 0.2", "wrong_way"),
+    "numba-swing": (LEARNERS, "len(self.y) * swung", "len(self.y) * swung / 16", "absorbed_alphas"),
+    "numba-copy": (COARSE, "0.51 * math", "0.2 * math", "rounded_the and not often"),
+    "numba-draft": (DEFERRED, "deferred.blur * size", "deferred.blur * size / 2", "often_rounded"),
+    "numba-queued": (DEFERRED, "doubt += gain *", "doubt += gain / 4 *", "updated_the"),
+    "numba-packed": (PACKING, "whole == x", "abs(whole - x) < 1", "but_for_one"),
+    "numba-tile": (TILES, "DOUBTS * state.doubt", "state.doubt / 16", "absorbed_late"),
+    "numba-effect": (TILES, "DOUBTS * doubt +", "doubt / 32 +", "its_neighbour"),
+    "numba-cut": (TILES, "= 0.008,", "= 0.002,", "just_overturned"),
+    "numba-overflow": (TILES, "RADIUS = 1e15", "RADIUS = 1e50", "noisy_and_huge"),
+    "numba-least": (TILES, ", 1e-37", ", 0.0", "noisy_and_minute"),
     "numba-slack": (SCREEN, "longest * drift", "longest * drift / 2", "slow_turn"),
 }
 
@@ -58,4 +71,5 @@ def test_the_suite_fails(name):
         text=True,
         env=os.environ | {"PYTHONPATH": os.getcwd()},
     )
-    assert done.returncode == 1 and "Mismatch" in done.stdout, done.stdout
+    is_wrong_update = re.search(r"^E .*(Mismatch|in batches of)", done.stdout, re.MULTILINE)
+    assert done.returncode == 1 and is_wrong_update, done.stdout

@@ -8,38 +8,35 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backends.numba_backend.learners import Primal, learner_for
-from backends.numba_backend.loop import CONVERGED, RUNNING, advance, cursor_for
-from backends.numba_backend.narrow import WIDEST
-from backends.numba_backend.rows import Dense
-from backends.numba_backend.screen import screen_for
+from backends.numba_backend.learners import Primal
+from backends.numba_backend.loop import CONVERGED, RUNNING, advance
+from backends.numba_backend.strategy import TURN, Strategy
 from backends.numba_backend.together import GROUP, train_group
+from backends.numba_backend.visiting import cursor_for
 from spec import EXTENSIONS, FORMS, RULES, Backend, Batch, Problem, Result, Training
 from spec.backend import JointTraining
 
-VALUES_PER_CALL = 1 << 24  # a few milliseconds, so that Ctrl-C and progress get their turn
-VALUES_PER_TURN = 1 << 19  # rows that stay in the cache while every class has its turn on them
 LONGEST_LOG = 1 << 14
 
 
 def train(problem: Problem, batch_size: int, takes_turns: bool = False) -> Training:
-    learner, order = learner_for(problem), problem.order.copy()
-    screen = screen_for(problem, may_copy=not takes_turns)  # a copy per class is too much memory
-    cursor = cursor_for(problem, VALUES_PER_TURN if takes_turns else VALUES_PER_CALL)
+    strategy, cursor, order = (
+        Strategy(problem, takes_turns),
+        cursor_for(problem),
+        problem.order.copy(),
+    )
     log = np.empty((3, min(batch_size, LONGEST_LOG, len(order) * problem.max_epochs + 1)), np.int64)
-    lists, w = (order, np.empty_like(order), log), learner.w[: problem.n_features]
-    if isinstance(learner, Primal):
-        state, alpha = w, None
-        is_narrow = len(w) <= WIDEST and problem.rule in ("sweep", "shuffle")
-        narrow = is_narrow if isinstance(learner.rows, Dense) else None
-    else:
-        state, alpha, narrow = learner.alpha, learner.alpha, None
-    updates, ending = 0, RUNNING
-    while ending == RUNNING:
-        count, ending, b = advance(learner, screen, cursor, lists, narrow)
+    lists, w = (order, np.empty_like(order), log), strategy.real.w[: problem.n_features]
+    alpha = None if isinstance(strategy.real, Primal) else strategy.real.alpha
+    state, updates = w if alpha is None else alpha, 0
+    while True:
+        count, ending, b, is_spent = advance(strategy.learner, strategy.search, cursor, lists)
         updates += count
         yield Batch(log[0, :count], log[1, :count], state, b, log[2, :count])
-    return Result(ending == CONVERGED, int(cursor["epoch"]) - 1, updates, w, b, alpha)
+        if ending != RUNNING:
+            return Result(ending == CONVERGED, int(cursor["epoch"]) - 1, updates, w, b, alpha)
+        if is_spent:
+            strategy.review(cursor)
 
 
 def train_together(problems: Sequence[Problem], batch_size: int) -> JointTraining:
@@ -61,7 +58,7 @@ def _in_turns(problems: Sequence[Problem], batch_size: int) -> JointTraining:
 
     When all the rows fit there, each class runs to its end instead.
     """
-    takes_turns = problems[0].n_rows * problems[0].n_features > 2 * VALUES_PER_TURN
+    takes_turns = problems[0].n_rows * problems[0].n_features > 2 * TURN
     running = {k: train(problem, batch_size, takes_turns) for k, problem in enumerate(problems)}
     results: dict[int, Result] = {}
     while running:

@@ -1,54 +1,60 @@
-"""Eight binary64 numbers side by side, as a Numba type.
+"""Numbers side by side, as Numba types: eight of binary64 or, for drafts, sixteen of binary32.
 
 LLVM maps them onto whatever vector width the processor has. Each lane rounds exactly as a scalar
 does, so `a + b * c` on lanes is still the contract's unfused arithmetic.
 """
 
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from backends.numba_backend import emitting
+from backends.numba_backend.emitting import INT32, INT64, call, checked, intrinsic, pick, repeat
+
 LANES = 8
 SHORT_LANES = 16
-INT32, INT64 = ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+BITS = ir.VectorType(INT32, SHORT_LANES)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, dtype: Any, vector: Any) -> None:
+        super().__init__(f"Lanes({dtype})")
+        self.dtype, self.vector = dtype, vector
 
 
-lanes = Lanes("Lanes")
+lanes = Lanes(types.float64, VECTOR)
+singles = Lanes(types.float32, ir.VectorType(ir.FloatType(), SHORT_LANES))
 extending.register_model(Lanes)(
-    lambda dmm, kind: extending.models.PrimitiveModel(dmm, kind, VECTOR)
+    lambda dmm, kind: extending.models.PrimitiveModel(dmm, kind, kind.vector)
 )
-
-
-def intrinsic(declaration: Callable[..., Any]) -> Callable[..., Any]:
-    """`declaration` maps argument types to a signature and a function that emits the code."""
-    return cast(Callable[..., Any], extending.intrinsic(declaration))
 
 
 @intrinsic
 def spread(_: Any, value: Any) -> Any:
-    """`value` in every lane."""
-    return lanes(types.float64), lambda context, builder, _, values: _repeat(builder, values[0])
+    """`value` in every lane of its own precision."""
+    kind = singles if value == types.float32 else lanes
+    return kind(kind.dtype), lambda _, builder, __, x: repeat(builder, x[0], kind.vector.count)
 
 
-@intrinsic
-def load(_: Any, array: Any, start: Any) -> Any:
-    """`array[start : start + LANES]`, of any numeric type."""
+def _loader(kind: Lanes) -> Any:
+    def load(_: Any, array: Any, start: Any) -> Any:
+        """As many values from `array[start]` on as there are lanes, of any narrower type."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values[0], values[1], INT64(LANES))
-        return _as_binary64(builder, builder.load(address, align=1), array.dtype)
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            address = checked(context, builder, array, *values, kind.vector.count)  # type: ignore[call-arg]
+            loaded = builder.load(address, align=1)
+            return emitting.widened(builder, loaded, array.dtype, kind.vector)
 
-    return lanes(array, types.int64), emit
+        return kind(array, types.int64), emit
+
+    return intrinsic(load)
+
+
+load, load_singles = _loader(lanes), _loader(singles)
 
 
 @intrinsic
@@ -56,33 +62,79 @@ def load_some(_: Any, array: Any, start: Any, count: Any) -> Any:
     """`array[start : start + count]` and then zeros. Nothing past them is read."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(context, builder, array, *values)
+        emitting.check_bounds(context, builder, array, *values)
+        address = emitting.address(context, builder, array, values[0], values[1], LANES)
         vector = address.type.pointee
         numbers = ir.VectorType(INT64, LANES)(list(range(LANES)))
-        mask = builder.icmp_signed("<", numbers, _repeat(builder, values[2]))
+        mask = builder.icmp_signed("<", numbers, repeat(builder, values[2], LANES))
         name = f"llvm.masked.load.v{LANES}{vector.element.intrinsic_name}.p0"
-        loaded = _call(builder, name, vector, address, INT32(1), mask, vector(None))
-        return _as_binary64(builder, loaded, array.dtype)
+        loaded = call(builder, name, vector, address, INT32(1), mask, vector(None))
+        return emitting.widened(builder, loaded, array.dtype, VECTOR)
 
     return lanes(array, types.int64, types.int64), emit
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, value: Any) -> Any:
-    """Into binary64, or rounded to the nearest 16-bit integers."""
+    """As they are, or rounded to the nearest binary32 numbers or 16-bit integers."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address, vector = (
-            _address(context, builder, array, values[0], values[1], INT64(LANES)),
-            values[2],
-        )
+        address = checked(context, builder, array, values[0], values[1], value.vector.count)
+        vector = values[2]
         if array.dtype == types.int16:
-            whole = _call(builder, f"llvm.rint.v{LANES}f64", VECTOR, vector)
+            whole = call(builder, f"llvm.rint.v{LANES}f64", VECTOR, vector)
             vector = builder.fptosi(whole, address.type.pointee)
+        elif array.dtype != value.dtype:
+            vector = builder.fptrunc(vector, address.type.pointee)
         builder.store(vector, address, align=1)
 
-    is_supported = array.dtype in (types.float64, types.int16)
-    return (types.void(array, types.int64, lanes), emit) if is_supported else None
+    return types.void(array, types.int64, value), emit
+
+
+@intrinsic
+def store_halves(_: Any, array: Any, start: Any, value: Any) -> Any:
+    """The upper 16 bits of each single: its whole range, and eight bits of its precision."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = checked(context, builder, array, values[0], values[1], SHORT_LANES)
+        upper = builder.lshr(builder.bitcast(values[2], BITS), BITS(16))
+        builder.store(builder.trunc(upper, address.type.pointee), address, align=1)
+
+    return types.void(array, types.int64, singles), emit
+
+
+@intrinsic
+def load_halves(_: Any, array: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        upper = builder.load(
+            checked(context, builder, array, values[0], values[1], SHORT_LANES), align=1
+        )
+        return builder.bitcast(builder.shl(builder.zext(upper, BITS), BITS(16)), singles.vector)
+
+    return singles(array, types.int64), emit
+
+
+@intrinsic
+def slide(_: Any, old: Any, new: Any) -> Any:
+    """The last eight of the `old` singles, and then the `new` lanes."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        kept = pick(builder, values[0], values[0], range(LANES, SHORT_LANES))
+        return pick(builder, kept, builder.fptrunc(values[1], kept.type), range(SHORT_LANES))
+
+    return singles(singles, lanes), emit
+
+
+@intrinsic
+def negative_lanes(_: Any, value: Any) -> Any:
+    """A number made of the sign bits of the first eight singles."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], BITS)
+        first = pick(builder, bits, bits, range(LANES))
+        return _as_number(builder, builder.icmp_signed("<", first, first.type(None)))
+
+    return types.int64(singles), emit
 
 
 @intrinsic
@@ -92,18 +144,37 @@ def total(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         vector = values[0]
         while half := vector.type.count // 2:
-            picks = (ir.VectorType(INT32, half)(list(range(k, k + half))) for k in (0, half))
-            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, pick) for pick in picks))
+            halves = (pick(builder, vector, vector, range(k, k + half)) for k in (0, half))
+            vector = builder.fadd(*halves)
         return builder.extract_element(vector, INT32(0))
 
-    return types.float64(lanes), emit
+    return value.dtype(value), emit
+
+
+@intrinsic
+def totals(_: Any, values: Any) -> Any:
+    """The `total` of each of eight sets of lanes, side by side."""
+    # Each round adds the lanes at these places to those a gap away, and halves the sets.
+    rounds = [((0, 8, 2, 10, 4, 12, 6, 14), 1), *[((0, 1, 4, 5, 8, 9, 12, 13), 2)] * 2]
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        sets = cgutils.unpack_tuple(builder, values[0])
+        for places, gap in rounds:
+            others = [place + gap for place in places]
+            sets = [
+                builder.fadd(pick(builder, left, right, places), pick(builder, left, right, others))
+                for left, right in zip(sets[::2], sets[1::2])
+            ]
+        return sets[0]
+
+    return lanes(values), emit
 
 
 @intrinsic
 def hidden(_: Any, k: Any) -> Any:
     """`k` itself, hidden from LLVM. A loop that counts with it is not unrolled, which would cost
-    a short row more than it saves."""
-    return types.int64(types.int64), lambda _, builder, __, values: _hide(builder, values[0])
+    a short row more than it saves, and what a rare branch computes from it stays in that branch."""
+    return types.int64(types.int64), lambda _, builder, __, k: emitting.hide(builder, k[0])
 
 
 @intrinsic
@@ -111,48 +182,38 @@ def short_dot(_: Any, left: Any, start: Any, right: Any) -> Any:
     """The dot of 16-bit `left[start:]` with `right`, whole sets of SHORT_LANES, in 32 bits."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        shorts, wide = (ir.VectorType(kind, SHORT_LANES) for kind in (ir.IntType(16), INT32))
-        half = ir.VectorType(INT32, SHORT_LANES // 2)
+        wide, half = ir.VectorType(INT32, SHORT_LANES), ir.VectorType(INT32, SHORT_LANES // 2)
         even, odd = (cgutils.alloca_once_value(builder, half(None)) for _ in range(2))
-        count, step = (
-            context.make_array(right)(context, builder, values[2]).nitems,
-            INT64(SHORT_LANES),
-        )
-        with _hidden_range(builder, count, step) as k:
+        count = context.make_array(right)(context, builder, values[2]).nitems
+        with emitting.hidden_range(builder, count, INT64(SHORT_LANES)) as k:
             places = ((left, values[0], builder.add(values[1], k)), (right, values[2], k))
-            addresses = (_address(context, builder, *place, step) for place in places)
-            loaded = (
-                builder.load(builder.bitcast(a, shorts.as_pointer()), align=1, typ=shorts)
-                for a in addresses
-            )
+            addresses = (checked(context, builder, *place, SHORT_LANES) for place in places)
+            loaded = (builder.load(address, align=1) for address in addresses)
             products = builder.mul(*(builder.sext(vector, wide) for vector in loaded))
             # Adding neighbours is what lets LLVM use one multiply-and-add instruction.
-            picks = (half(list(range(first, SHORT_LANES, 2))) for first in (0, 1))
-            pairs = builder.add(
-                *(builder.shuffle_vector(products, products, pick) for pick in picks)
-            )
-            added = builder.add(builder.load(odd), pairs)
+            sides = (pick(builder, products, products, range(k, SHORT_LANES, 2)) for k in (0, 1))
+            added = builder.add(builder.load(odd), builder.add(*sides))
             builder.store(builder.load(even), odd)
             builder.store(added, even)
         sums = builder.add(builder.load(even), builder.load(odd))
-        return _call(builder, f"llvm.vector.reduce.add.v{half.count}i32", INT32, sums)
+        return call(builder, f"llvm.vector.reduce.add.v{half.count}i32", INT32, sums)
 
     return types.int32(left, types.int64, right), emit
 
 
 @intrinsic
-def choose(_: Any, margin: Any, if_not_positive: Any, otherwise: Any) -> Any:
+def choose(_: Any, value: Any, limit: Any, if_at_most: Any, otherwise: Any) -> Any:
     """A conditional expression as a bit mask, so that there is no branch to guess."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         pair, bits = ir.VectorType(ir.DoubleType(), 2), ir.VectorType(INT64, 2)
-        test, *sides = (builder.insert_element(pair(ir.Undefined), x, INT32(0)) for x in values)
-        mask = builder.sext(builder.fcmp_ordered("<=", test, pair(None)), bits)
-        left, right = (builder.bitcast(side, bits) for side in sides)
+        pairs = [builder.insert_element(pair(ir.Undefined), x, INT32(0)) for x in values]
+        mask = builder.sext(builder.fcmp_ordered("<=", *pairs[:2]), bits)
+        left, right = (builder.bitcast(side, bits) for side in pairs[2:])
         chosen = builder.or_(builder.and_(mask, left), builder.and_(builder.not_(mask), right))
         return builder.extract_element(builder.bitcast(chosen, pair), INT32(0))
 
-    return types.float64(types.float64, types.float64, types.float64), emit
+    return types.float64(*[types.float64] * 4), emit
 
 
 @intrinsic
@@ -160,8 +221,7 @@ def not_positive(_: Any, value: Any) -> Any:
     """A number whose bit k is set when lane k is at most zero."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        flags = builder.fcmp_ordered("<=", values[0], VECTOR(None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), INT64)
+        return _as_number(builder, builder.fcmp_ordered("<=", values[0], VECTOR(None)))
 
     return types.int64(lanes), emit
 
@@ -171,17 +231,22 @@ def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
     """Start caching what lies `offset` bytes past `array[index]`. Out of range does no harm."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        element = builder.bitcast(_address(context, builder, array, *values[:2]), cgutils.voidptr_t)
-        address, for_reading, second_level, is_data = builder.gep(element, values[2:]), 0, 2, 1
+        element = emitting.address(context, builder, array, values[0], values[1], 1)
+        address = builder.gep(builder.bitcast(element, cgutils.voidptr_t), values[2:])
+        for_reading, second_level, is_data = 0, 2, 1
         hints = map(INT32, (for_reading, second_level, is_data))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(array, types.int64, types.int64), emit
 
 
+def _as_number(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), INT64)
+
+
 def _define(operation: Any, instruction: str) -> None:
     extending.type_callable(operation)(
-        lambda _: lambda left, right: lanes if left == right == lanes else None
+        lambda _: lambda left, right: left if isinstance(left, Lanes) and left == right else None
     )
     extending.lower_builtin(operation, Lanes, Lanes)(
         lambda context, builder, _, pair: getattr(builder, instruction)(*pair)
@@ -191,49 +256,7 @@ def _define(operation: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
-
-
-def _hide(builder: Any, value: Any) -> Any:
-    return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [value], False)
-
-
-@contextmanager
-def _hidden_range(builder: Any, stop: Any, step: Any) -> Iterator[Any]:
-    """A loop from 0 that runs at least once."""
-    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
-    builder.branch(body)
-    builder.position_at_end(body)
-    k = builder.phi(INT64)
-    k.add_incoming(INT64(0), before)
-    yield k
-    following = _hide(builder, builder.add(k, step))
-    k.add_incoming(following, builder.block)
-    builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
-    builder.position_at_end(after)
-
-
-def _repeat(builder: Any, value: Any) -> Any:
-    single = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, INT32(0))
-    return builder.shuffle_vector(single, single, ir.VectorType(INT32, LANES)(None))
-
-
-def _address(
-    context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any = None
-) -> Any:
-    view = context.make_array(kind)(context, builder, array)
-    if context.enable_boundscheck and count is not None:
-        for index in (start, builder.add(start, builder.sub(count, INT64(1)))):
-            cgutils.do_boundscheck(context, builder, index, view.nitems)
-    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    return builder.bitcast(builder.gep(view.data, [start]), vector.as_pointer())
-
-
-def _as_binary64(builder: Any, vector: Any, dtype: Any) -> Any:
-    if isinstance(dtype, types.Integer):
-        return (builder.sitofp if dtype.signed else builder.uitofp)(vector, VECTOR)
-    return vector if dtype == types.float64 else builder.fpext(vector, VECTOR)
-
-
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+extending.type_callable(abs)(lambda _: lambda value: lanes if value == lanes else None)
+extending.lower_builtin(abs, Lanes)(
+    lambda context, builder, _, values: call(builder, f"llvm.fabs.v{LANES}f64", VECTOR, *values)
+)

@@ -14,6 +14,7 @@ from backends.numba_backend.rows import (
     Sparse,
     compiled_rows,
     dense_rows,
+    fetch_line,
     length,
     ordered_dot,
     padded,
@@ -24,6 +25,8 @@ from spec.arithmetic import ROUNDING, UNDERFLOW
 from spec.arrays import Floats
 from spec.rows import longest_row
 
+UPDATES_UNMEASURED = 64
+
 STATE = np.dtype(
     [
         ("b", "f8"),
@@ -32,6 +35,9 @@ STATE = np.dtype(
         ("reach", "f8"),  # no less than the length of the dual's shadow
         ("mass", "f8"),  # the dual's sum of alpha times the size of its row
         ("fresh_error", "f8"),  # the dual's error just after its shadow was rebuilt
+        ("last_row", "i8"),  # the dual's updates come in climbs, each on ever later rows
+        ("first_reach", "f8"),  # the reach when this climb began
+        ("swing", "f8"),  # no less than how far the shadow has strayed since
         ("updates", "i8"),
         ("is_whole", "i8"),  # 1 if X holds only integers, -1 if not, 0 until someone asks
         ("budget", "i8"),  # rows to score before Python gets its turn
@@ -50,14 +56,14 @@ class Primal(NamedTuple):
     rounding: float  # the error per unit of w's length
     bias_rate: float  # 1, or 0 with no bias
 
-    def fast_score(self, i: int) -> float:
-        return float(self.rows.fast_dot(i, self.w) + self.state.b)
+    def fast_margin(self, i: int, upcoming: int | None) -> float:
+        return _linear_margin(self, i, upcoming)
 
-    def contract_score(self, i: int, fast: float) -> float:
-        return float(ordered_dot(self.rows, i, self.w) + self.state.b)
+    def contract_margin(self, i: int, fast: float) -> float:
+        return float(self.y[i] * (ordered_dot(self.rows, i, self.w) + self.state.b))
 
     def update(self, i: int) -> None:
-        step = self.steps[i]
+        step = self.steps[np.uint64(i)]
         self.rows.add(i, step, self.w)
         self.state.b += step * self.bias_rate
         self.state.doubt += abs(step) * (self.rounding * self.radius * self.radius)
@@ -72,8 +78,15 @@ class Primal(NamedTuple):
         """Measure w again, since each update only adds the most that it could have grown."""
         self.state.doubt = self.rounding * length(self.w, 0, len(self.w)) * self.radius + UNDERFLOW
 
-    def finish(self) -> None:
+    def pause(self, is_over: bool) -> None:
         pass
+
+
+@inlined
+def _linear_margin(learner: "Primal | LinearDual", i: int, upcoming: int | None) -> float:
+    fetch_line(learner.y, upcoming, 1, 0)
+    score = learner.rows.fast_dot(i, learner.w, upcoming) + learner.state.b
+    return float(learner.y[np.uint64(i)] * score)
 
 
 @inlined
@@ -88,34 +101,41 @@ class LinearDual(NamedTuple):
 
     rows: Dense
     y: Floats
-    alpha: Floats
+    steps: Floats
     w: Floats
     state: Any
     radius: float
+    bias_rate: float
+    alpha: Floats
     eta: float
     grid: float  # eta is a whole multiple of this power of two
-    lengths: Floats  # of the rows with alpha > 0
 
-    def fast_score(self, i: int) -> float:
-        return float(self.rows.fast_dot(i, self.w) + self.state.b)
+    def fast_margin(self, i: int, upcoming: int | None) -> float:
+        return _linear_margin(self, i, upcoming)
 
-    def contract_score(self, i: int, fast: float) -> float:
-        return _dual_score(self, i, fast)
+    def contract_margin(self, i: int, fast: float) -> float:
+        return _dual_margin(self, i, fast)
 
     def update(self, i: int) -> None:
-        state, rows, step = self.state, self.rows, self.eta * self.y[i]
-        if self.alpha[i] == 0:
-            self.lengths[i] = length(rows.values, i * rows.stride, rows.width)
-        self.alpha[i] += self.eta
-        state.b += step
-        rows.add(i, step, self.w)
-        moved = self.eta * self.lengths[i]
+        state, rows, row = self.state, self.rows, np.uint64(i)
+        size = length(rows.values, i * rows.stride, rows.width)
+        moved = self.eta * size
+        rows.add(i, self.steps[row], self.w)
+        self.alpha[row] += self.eta
+        state.b += self.steps[row]
+        if i <= state.last_row:
+            state.first_reach, state.swing = state.reach, 0.0
+        state.last_row = i
         state.updates += 1
         state.mass += moved
         state.reach += moved
-        sums = (len(self.y) + 2 * rows.width + 3) * moved
-        roundings = sums + self.alpha[i] * self.lengths[i] + state.reach
+        swung = max(0.0, min(moved, state.first_reach + state.reach - state.swing))
+        state.swing += swung
+        sums = len(self.y) * swung + (2 * self.rows.width + 3) * moved
+        roundings = sums + self.alpha[row] * size + state.reach
         _set_error(self, state.error + ROUNDING / 2 * roundings)
+        if state.updates % UPDATES_UNMEASURED == 0:
+            self.resume()
 
     def has_overspent(self) -> bool:
         """One contract's score can cost as much as an epoch."""
@@ -125,10 +145,12 @@ class LinearDual(NamedTuple):
         return float(self.state.error)
 
     def resume(self) -> None:
+        self.state.reach = length(self.w, 0, len(self.w))
         _set_error(self, max(self.state.error, UNDERFLOW))
 
-    def finish(self) -> None:
-        _rebuild_shadow(self)
+    def pause(self, is_over: bool) -> None:
+        if is_over:
+            _rebuild_shadow(self)
 
 
 @apart
@@ -145,12 +167,12 @@ def _rebuild_shadow(dual: LinearDual) -> None:
         partial_sums += reach
     roundings = 2 * partial_sums + (2 * dual.rows.width + 2) * state.mass
     _set_error(dual, ROUNDING / 2 * roundings + UNDERFLOW)
-    state.reach, state.fresh_error = reach + state.error, state.error
+    state.reach, state.fresh_error, state.last_row = reach, state.error, len(dual.y)
 
 
 @apart
-def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
-    """A number with the sign of the contract's score, by the cheapest route that proves it."""
+def _dual_margin(dual: LinearDual, i: int, fast: float) -> float:
+    """A number with the sign of the contract's margin, by the cheapest route that proves it."""
     state, rows = dual.state, dual.rows
     row_length = length(rows.values, i * rows.stride, rows.width)
     if abs(fast) > state.error * row_length + UNDERFLOW:
@@ -160,7 +182,7 @@ def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
     state.budget -= len(dual.y)
     if state.error > 2 * state.fresh_error:
         _rebuild_shadow(dual)
-        fast = dual.fast_score(i)
+        fast = dual.fast_margin(i, None)
         if abs(fast) > state.error * row_length + UNDERFLOW:
             return fast
     score = 0.0
@@ -170,7 +192,7 @@ def _dual_score(dual: LinearDual, i: int, fast: float) -> float:
             for k in range(rows.width):
                 gram += value(rows, j * rows.stride + k) * value(rows, i * rows.stride + k)
             score += dual.alpha[j] * dual.y[j] * gram
-    return float(score + state.b)
+    return float(dual.y[i] * (score + state.b))
 
 
 @inlined
@@ -199,15 +221,15 @@ class GramDual(NamedTuple):
     radius: float
     eta: float
 
-    def fast_score(self, i: int) -> float:
-        return float(self.w[i] + self.state.b)
+    def fast_margin(self, i: int, upcoming: int | None) -> float:
+        return float(self.y[i] * (self.w[i] + self.state.b))
 
-    def contract_score(self, i: int, fast: float) -> float:
+    def contract_margin(self, i: int, fast: float) -> float:
         score = 0.0
         for j in range(len(self.y)):
             if self.alpha[j] > 0:
                 score += self.alpha[j] * self.y[j] * value(self.rows, j * self.rows.stride + i)
-        return float(score + self.state.b)
+        return float(self.y[i] * (score + self.state.b))
 
     def update(self, i: int) -> None:
         state, step = self.state, self.eta * self.y[i]
@@ -224,7 +246,7 @@ class GramDual(NamedTuple):
     def resume(self) -> None:
         pass
 
-    def finish(self) -> None:
+    def pause(self, is_over: bool) -> None:
         pass
 
 
@@ -240,7 +262,7 @@ def learner_for(problem: Problem) -> Learner:
     if problem.form == "dual":
         assert isinstance(rows, Dense), "sparse rows are for the primal form"
         grid = 1 / eta.as_integer_ratio()[1]
-        return LinearDual(rows, y, np.zeros(n), w, state, radius, eta, grid, np.empty(n))
+        return LinearDual(rows, y, problem.steps, w, state, radius, 1.0, np.zeros(n), eta, grid)
     w[:d], state["b"] = problem.w0, problem.b0
     rounding = ROUNDING * (longest_row(problem.X) + 1)
     return Primal(rows, y, problem.steps, w, state, radius, rounding, float(problem.bias))

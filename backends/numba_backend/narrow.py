@@ -5,30 +5,44 @@ arithmetic. So w stays in registers, and every row's update is computed, and the
 The sums are the contract's own, so there is no bound.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.tuple import tuple_setitem
 
-from backends.numba_backend.compiling import inlined
+from backends.numba_backend.compiling import inlined, with_methods
 from backends.numba_backend.lanes import choose
 from backends.numba_backend.rows import value
+from backends.numba_backend.visiting import Lists, RowByRow
+from spec import Problem
 from spec.arrays import Array
 
 WIDEST = 4
 TWO, FOUR = (0.0,) * 2, (0.0,) * WIDEST
 
 
-@inlined
-def sweep_narrow(primal: Any, cursor: Any, order: Array, log: Array, start: int, stop: int) -> int:
-    """Sweep while the log surely has room, and return the position reached."""
-    stop = min(stop, start + log.shape[1] - cursor.logged)
-    if primal.rows.width <= len(TWO):
-        _sweep(primal, cursor, order, log, start, stop, TWO)
-    else:
-        _sweep(primal, cursor, order, log, start, stop, FOUR)
-    primal.resume()
-    return stop
+@with_methods
+class Narrow(NamedTuple):
+    plain: RowByRow  # for the last pass, which only looks
+
+    def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
+        if not cursor.is_sweeping:
+            return self.plain.visit(learner, cursor, lists, start, stop)
+        order, _, log = lists
+        stop = min(stop, start + log.shape[1] - cursor.logged)  # so that the log surely has room
+        if learner.rows.width <= len(TWO):
+            _sweep(learner, cursor, order, log, start, stop, TWO)
+        else:
+            _sweep(learner, cursor, order, log, start, stop, FOUR)
+        learner.resume()
+        return stop
+
+    def begin_epoch(self, learner: Any, cursor: Any) -> None:
+        pass
+
+
+def can_train(problem: Problem) -> bool:
+    return problem.form == "primal" and problem.rule in ("sweep", "shuffle")
 
 
 @inlined
@@ -42,18 +56,19 @@ def _sweep(
         w = tuple_setitem(w, k, primal.w[k])
     for position in range(start, stop):
         i, dot = order[np.uint64(position)], 0.0
+        step, y = primal.steps[i], primal.y[i]
         for k in range(len(zeros)):
             feature = value(rows, i * rows.stride + min(k, rows.width - 1))
-            x = tuple_setitem(x, k, feature * (k < rows.width))
+            x = tuple_setitem(x, k, feature * (y * (k < rows.width)))
             dot = dot + w[k] * x[k] if k else w[k] * x[k]
-        step, y = primal.steps[i], primal.y[i]
-        margin = y * (dot + b)
+        # With y folded into x, and b moved across, the next row waits for two operations fewer.
+        limit = -y * b
         for k in range(len(zeros)):
-            w = tuple_setitem(w, k, choose(margin, w[k] + step * x[k], w[k]))
-        b = choose(margin, b + step * primal.bias_rate, b)
+            w = tuple_setitem(w, k, choose(dot, limit, w[k] + abs(step) * x[k], w[k]))
+        b = choose(dot, limit, b + step * primal.bias_rate, b)
         entry = np.uint64(logged)
         log[0, entry], log[1, entry], log[2, entry] = epoch, i, position
-        logged += margin <= 0
+        logged += dot <= limit
     for k in range(len(zeros)):
         primal.w[k] = w[k]
     cursor.found += logged - cursor.logged

@@ -4,7 +4,7 @@ Dense kernels read and write `w` a whole set of lanes at a time, so it is padded
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from spec.arrays import Array, Floats
 from spec.rows import Rows
 from spec.sparse import SparseRows
 
+BYTES_AHEAD = 32768  # how early to start fetching rows from memory
 FETCHED_BYTES = 16384
 CACHE_LINE = 64
 
@@ -39,18 +40,9 @@ class Dense(NamedTuple):
     def column(self, i: int, entry: int) -> int:
         return entry - i * self.stride
 
-    def fast_dot(self, i: int, w: Floats) -> float:
-        """The products added in any order."""
-        x, start, last = self.values, i * self.stride, (self.width - 1) & -LANES
-        even, odd = load_some(x, start + last, self.width - last) * load(w, last), spread(0.0)
-        k = 0
-        while k < last:
-            even, odd = odd + load(x, start + k) * load(w, k), even
-            k = hidden(k + LANES)
-        return float(total(even + odd))
-
-    def fetch(self, i: int) -> None:
-        fetch_run(self.values, i * self.stride, self.width)
+    def fast_dot(self, i: int, w: Floats, upcoming: int | None) -> float:
+        """The products added in any order. Meanwhile the `upcoming` row is fetched."""
+        return float(total(lane_sums(self, i, w, upcoming)))
 
     def add(self, i: int, step: float, w: Floats) -> None:
         x, start, steps = self.values, i * self.stride, spread(step)
@@ -74,7 +66,9 @@ class Sparse(NamedTuple):
     def column(self, i: int, entry: int) -> int:
         return int(self.indices[np.uint64(entry)])
 
-    def fast_dot(self, i: int, w: Floats) -> float:
+    def fast_dot(self, i: int, w: Floats, upcoming: int | None) -> float:
+        if upcoming is not None:
+            fetch_entries(self, upcoming)
         entry, stop = self.indptr[i], self.indptr[i + 1]
         first = second = third = fourth = 0.0
         while entry + 4 <= stop:
@@ -87,14 +81,40 @@ class Sparse(NamedTuple):
             first += product(self, i, rest, w)
         return (first + second) + (third + fourth)
 
-    def fetch(self, i: int) -> None:
-        start, count = self.indptr[i], self.indptr[i + 1] - self.indptr[i]
-        fetch_run(self.values, start, count)
-        fetch_run(self.indices, start, count)
-
     def add(self, i: int, step: float, w: Floats) -> None:
         for entry in self.entries(i):
             w[np.uint64(self.indices[np.uint64(entry)])] += step * value(self, entry)
+
+
+@inlined
+def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int | None) -> Any:
+    """Lanes that add up to the dot of row i with w."""
+    x, start, last = rows.values, i * rows.stride, (rows.width - 1) & -LANES
+    if not last:
+        fetch_line(x, upcoming, rows.stride, rows.width - 1)
+        return load_some(x, start, rows.width) * load(w, 0)
+    fetch_line(x, upcoming, rows.stride, 0)
+    sums, other, k = load(x, start) * load(w, 0), spread(-0.0), LANES
+    while k < last:
+        fetch_line(x, upcoming, rows.stride, k)
+        sums, other = other + load(x, start + k) * load(w, k), sums
+        k = hidden(k + LANES)
+    fetch_line(x, upcoming, rows.stride, last)
+    return sums + (other + load_some(x, start + last, rows.width - last) * load(w, last))
+
+
+@inlined
+def fetch_line(values: Array, row: int | None, stride: int, k: int) -> None:
+    """Spread among other work, such fetches keep the memory busier than a burst of them does."""
+    if row is not None:
+        prefetch(values, row * stride + k, 0)
+
+
+@inlined
+def fetch_entries(rows: Sparse, i: int) -> None:
+    start, count = rows.indptr[i], rows.indptr[i + 1] - rows.indptr[i]
+    fetch_run(rows.values, start, count)
+    fetch_run(rows.indices, start, count)
 
 
 @inlined

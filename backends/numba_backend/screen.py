@@ -1,9 +1,8 @@
 """Clearing rows without reading them, for long runs in which updates have become rare.
 
-Think of each row as the unit vector y * (x, 1) / length, and of the state as (w, b) / length.
+Think of the state as the unit vector (w, b) / length, rounded like the rows of the coarse copy.
 
-1. Both are rounded to 16-bit integers. Their product is exact, takes a quarter of the memory
-   traffic, and clears every row that is not close to the boundary.
+1. Its product with such a row is exact, and clears every row that is not close to the boundary.
 2. A row's `slack` is its margin along an earlier state. While the state has turned away from that
    one by less than the slack, the row is still right, and is skipped altogether.
 
@@ -15,34 +14,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backends.numba_backend.compiling import apart, inlined
-from backends.numba_backend.lanes import (
-    LANES,
-    SHORT_LANES,
-    hidden,
-    load,
-    load_some,
-    short_dot,
-    spread,
-    store,
-)
+from backends.numba_backend.coarse import SCALE, Coarse, round_row
+from backends.numba_backend.compiling import apart, inlined, with_methods
+from backends.numba_backend.lanes import short_dot
 from backends.numba_backend.rows import Dense, fetch_run, length
-from spec import Problem
+from backends.numba_backend.visiting import SHUFFLE, Lists, deal_with, is_mistake
 from spec.arrays import Array
 
-SIZES = (1 << 13, 1 << 31)  # values in X: fewer sit in the fastest cache, more may not fit twice
-FEWEST_EPOCHS_LEFT = 8  # to win back the cost of making the copy
-RARE, RARE_VALUES = 7, 1000  # it pays from this many rows, plus values, per mistake
 STRETCH = 2048  # positions listed at a time
+AHEAD = 8  # how many listed rows early to start fetching one
 HEADROOM = 1.1  # listing a few rows too many spares listing again after every update
-SCALE = 32767.0
 
 GAUGE = np.dtype(
     [
-        ("is_on", "i8"),
-        ("has_copy", "i8"),
         ("scored", "i8"),  # rows tried on the copy so far
         ("next_measurement", "i8"),
+        ("is_stale", "i8"),  # whether the learner may have moved unseen
         ("blur", "f8"),  # a row whose 16-bit margin is above this is right
         ("turned", "f8"),  # and so is one with more slack than this
         ("listed_up_to", "f8"),
@@ -50,9 +37,10 @@ GAUGE = np.dtype(
 )
 
 
+@with_methods
 class Screen(NamedTuple):
     gauge: Any
-    copy: Array  # the rows, each as wide as `current`
+    copy: Coarse
     current: Array
     reference: Array
     slack: Array
@@ -60,75 +48,61 @@ class Screen(NamedTuple):
     positions: Array  # and their places in the order
     stretches: Array  # how far each stretch of those lists goes, and for what turn it holds
 
+    def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
+        if self.gauge.is_stale:
+            _review(self, learner)
+        k, end, stop = _uncleared(self, lists[0], start)
+        is_scattered = cursor.rule == SHUFFLE or 2 * (end - k) < stop - start
+        width = len(self.current)
+        while k < end:
+            i = self.rows[np.uint64(k)]
+            k += 1
+            if is_scattered:
+                upcoming = self.rows[np.uint64(min(k + AHEAD, end - 1))]
+                fetch_run(self.copy.values, upcoming * width, width)
+            if _product(self.copy.values, i, self.current) > self.gauge.blur:
+                continue
+            position = self.positions[np.uint64(k - 1)]
+            if is_mistake(learner, i, None):
+                may_go_on = deal_with(learner, cursor, lists, i, position)
+                if (cursor.is_sweeping and not _follow(self, learner)) or not may_go_on:
+                    return int(position + 1)
+            else:
+                self.copy.failures[0] += 1
+            if learner.has_overspent():
+                return int(position + 1)
+        return stop
 
-def screen_for(problem: Problem, may_copy: bool) -> Screen | None:
-    X = problem.X
-    if not isinstance(X, np.ndarray) or problem.gram is not None or X.itemsize < 8:
-        return None  # beside narrower numbers, the copy would take too much memory
-    return _screen(*X.shape) if may_copy and SIZES[0] <= X.size <= SIZES[1] else UNUSED
+    def begin_epoch(self, learner: Any, cursor: Any) -> None:
+        self.gauge.is_stale = True
+        if cursor.rule == SHUFFLE:
+            _forget_lists(self)
 
 
-def _screen(n: int, d: int) -> Screen:
-    width = d + 1 + -(d + 1) % SHORT_LANES
-    copy = np.zeros(n * width, np.int16)  # its pages cost nothing until a run gets to fill them
-    current, reference = np.zeros((2, width), np.int16)
-    rows, positions = np.empty((2, n), np.uint32)
+def screen_for(copy: Coarse) -> Screen:
+    n = len(copy.gains)
+    current, reference = np.zeros((2, copy.width), np.int16)
+    slack, (rows, positions) = np.empty(n, np.int32), np.empty((2, n), np.uint32)
     stretches = np.zeros(n // STRETCH + 1, [("end", "i8"), ("listed_up_to", "f8")])
-    gauge, slack = np.zeros(1, GAUGE)[0], np.empty(n, np.int32)
+    gauge = np.zeros(1, GAUGE)[0]
+    gauge["is_stale"] = True
     return Screen(gauge, copy, current, reference, slack, rows, positions, stretches)
 
 
-UNUSED = _screen(0, 0)  # a small problem gets this, so that it needs no kernel of its own
-
-
 @apart
-def review(screen: Screen, learner: Any, visited: int, mistakes: int, epochs_left: int) -> None:
-    """Between epochs, decide from the last one whether to screen the next."""
-    gauge, n, width = screen.gauge, len(screen.slack), len(screen.current)
-    is_rare = n > 0 and mistakes * (RARE + RARE_VALUES / width) < visited
-    if not gauge.has_copy:
-        gauge.scored += visited
-        if not is_rare or gauge.scored < n or epochs_left < FEWEST_EPOCHS_LEFT:
-            return
-        _make_copy(screen, learner)
-        gauge.has_copy = True
-    gauge.is_on = is_rare
-    if is_rare:
-        follow(screen, learner)
-        if gauge.scored >= gauge.next_measurement:
-            _measure_slack(screen)
-            forget_lists(screen)
-            gauge.next_measurement = gauge.scored + max(2 * n, gauge.scored // 8)
-            follow(screen, learner)
-
-
-@inlined
-def _round_unit(target: Array, at: int, source: Dense, i: int, last: float, sign: float) -> float:
-    """Write sign * (row i, last) / length in 16 bits, and return that length."""
-    values, start, d = source.values, i * source.stride, source.width
-    size = math.sqrt(length(values, start, d) ** 2 + last * last * 1.002)
-    factor, k, tail = sign * SCALE / size, 0, (d - 1) & -LANES
-    while k < tail:
-        store(target, at + k, load(values, start + k) * spread(factor))
-        k = hidden(k + LANES)
-    store(target, at + tail, load_some(values, start + tail, d - tail) * spread(factor))
-    target[at + d] = np.int32(np.rint(last * factor))
-    return size
-
-
-@inlined
-def _make_copy(screen: Screen, learner: Any) -> None:
-    for i in range(len(screen.slack)):
-        _round_unit(screen.copy, i * len(screen.current), learner.rows, i, 1.0, learner.y[i])
-    learner.state.budget -= len(screen.slack)
-
-
-@inlined
-def _measure_slack(screen: Screen) -> None:
-    for k in range(len(screen.current)):
-        screen.reference[k] = screen.current[k]
-    for i in range(len(screen.slack)):
-        screen.slack[i] = _product(screen.copy, i, screen.reference)
+def _review(screen: Screen, learner: Any) -> None:
+    """Look at the learner, and from time to time measure the slack along its state."""
+    gauge, n = screen.gauge, len(screen.slack)
+    gauge.is_stale = False
+    _follow(screen, learner)
+    if gauge.scored >= gauge.next_measurement:
+        for k in range(len(screen.current)):
+            screen.reference[k] = screen.current[k]
+        for i in range(n):
+            screen.slack[i] = _product(screen.copy.values, i, screen.reference)
+        _forget_lists(screen)
+        gauge.next_measurement = gauge.scored + max(2 * n, gauge.scored // 8)
+        _follow(screen, learner)
 
 
 @inlined
@@ -137,14 +111,16 @@ def _product(copy: Array, i: int, state: Array) -> int:
 
 
 @apart
-def follow(screen: Screen, learner: Any) -> bool:
+def _follow(screen: Screen, learner: Any) -> bool:
     """Bring the thresholds up to date with the learner, and say if the listed rows still do."""
     gauge, current, reference, state = screen.gauge, screen.current, screen.reference, learner.state
     d = learner.rows.width
-    size = _round_unit(current, 0, Dense(learner.w, 0, d), 0, state.b, 1.0)
-    rounding = 0.51 * math.sqrt(d + 1)  # the length of what rounding to integers adds
-    longest = SCALE + rounding
-    gauge.blur = rounding * (SCALE + longest) + SCALE**2 * (learner.error() + 1e-150) / size
+    size = math.sqrt(length(learner.w, 0, d) ** 2 + 1.002 * state.b**2)
+    round_row(current, 0, Dense(learner.w, 0, d), 0, state.b, SCALE / size)
+    longest = SCALE + screen.copy.rounding
+    gauge.blur = (
+        screen.copy.rounding * (SCALE + longest) + SCALE**2 * (learner.error() + 1e-150) / size
+    )
 
     shared = _product(current, 0, reference)
     along = shared / max(_product(reference, 0, reference), 1)
@@ -154,7 +130,7 @@ def follow(screen: Screen, learner: Any) -> bool:
 
 
 @inlined
-def uncleared(screen: Screen, order: Array, start: int) -> tuple[int, int, int]:
+def _uncleared(screen: Screen, order: Array, start: int) -> tuple[int, int, int]:
     """Where in the lists the rows from `start` to its stretch's end are, and that end.
 
     A stretch's list serves epoch after epoch, until the state turns too far for it.
@@ -178,16 +154,6 @@ def uncleared(screen: Screen, order: Array, start: int) -> tuple[int, int, int]:
 
 
 @inlined
-def forget_lists(screen: Screen) -> None:
+def _forget_lists(screen: Screen) -> None:
     for stretch in screen.stretches:
         stretch.listed_up_to = -1.0
-
-
-@inlined
-def fetch_copy(screen: Screen, i: int) -> None:
-    fetch_run(screen.copy, i * len(screen.current), len(screen.current))
-
-
-@inlined
-def copy_clears(screen: Screen, i: int) -> bool:
-    return bool(_product(screen.copy, i, screen.current) > screen.gauge.blur)

@@ -12,15 +12,15 @@ import numpy as np
 from backends.numba_backend.compiling import entry_point, inlined
 from backends.numba_backend.draws import shuffle
 from backends.numba_backend.lanes import LANES, load, not_positive, prefetch, spread
-from backends.numba_backend.loop import SHUFFLE, cursor_for
-from backends.numba_backend.rows import Sparse, compiled_rows, padded, value
+from backends.numba_backend.rows import Sparse, compiled_rows, fetch_entries, padded, value
+from backends.numba_backend.visiting import SHUFFLE, cursor_for
 from spec import Batch, Problem, Result
 from spec.arrays import Array, Floats
 from spec.backend import JointTraining
 
 GROUP = 3 * LANES  # classes whose sums stay in registers together
 ENTRIES_AHEAD = 12
-VALUES_PER_CALL = 1 << 22
+ENTRIES_PER_CALL = 1 << 22
 
 
 @inlined
@@ -64,12 +64,12 @@ def _sweep(
     n, width, is_counted = len(order), len(b), cursor.epoch <= cursor.max_epochs
     if cursor.position == 0 and cursor.rule == SHUFFLE and is_counted:
         shuffle(cursor, order)
-    found, stop = 0, min(n, cursor.position + cursor.rows_per_call)
+    found, stop = 0, min(n, cursor.position + ENTRIES_PER_CALL * n // (len(rows.values) + 1) + 1)
     while cursor.position < stop:
         position = cursor.position
         cursor.position += 1
         i, upcoming = order[position], order[min(position + 4, n - 1)]
-        rows.fetch(upcoming)
+        fetch_entries(rows, upcoming)
         wrong = _mistaken_classes(rows, i, W, b, y) & classes
         found |= wrong
         if not is_counted and found == classes:
@@ -99,7 +99,7 @@ def train_group(problems: Sequence[Problem], batch_size: int, first_number: int)
             W[:, c] = problem.w0
     model = (W.reshape(-1), b, y.reshape(-1), np.stack([p.steps for p in problems]), first.bias)
     rows, order = compiled_rows(first.X), first.order.copy()
-    cursor = cursor_for(first, VALUES_PER_CALL)
+    cursor = cursor_for(first)
     log, logged = np.empty((k, 2, min(batch_size, n)), np.int64), np.zeros(k, np.int64)
     epochs, updates, unfinished = [0] * k, [0] * k, (1 << k) - 1
     for epoch in range(1, first.max_epochs + 2):

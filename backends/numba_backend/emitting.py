@@ -1,0 +1,75 @@
+"""Small pieces of LLVM code, from which `lanes` builds its operations."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+INT32, INT64 = ir.IntType(32), ir.IntType(64)
+
+
+def intrinsic(declaration: Callable[..., Any]) -> Callable[..., Any]:
+    """`declaration` maps argument types to a signature and a function that emits the code."""
+    return cast(Callable[..., Any], extending.intrinsic(declaration))
+
+
+def call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def repeat(builder: Any, value: Any, count: int) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, count)(None), value, INT32(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(INT32, count)(None))
+
+
+def pick(builder: Any, left: Any, right: Any, places: Any) -> Any:
+    """The lanes at these places, counting through `left` and then `right`."""
+    return builder.shuffle_vector(left, right, ir.VectorType(INT32, len(places))(list(places)))
+
+
+def address(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
+    """A pointer to `count` values from `array[start]` on."""
+    data = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+
+
+def check_bounds(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> None:
+    if context.enable_boundscheck:
+        size = context.make_array(kind)(context, builder, array).nitems
+        for index in (start, builder.add(start, builder.sub(count, INT64(1)))):
+            cgutils.do_boundscheck(context, builder, index, size)
+
+
+def checked(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
+    check_bounds(context, builder, kind, array, start, INT64(count))
+    return address(context, builder, kind, array, start, count)
+
+
+def widened(builder: Any, vector: Any, dtype: Any, wanted: Any) -> Any:
+    if isinstance(dtype, types.Integer):
+        return (builder.sitofp if dtype.signed else builder.uitofp)(vector, wanted)
+    return vector if vector.type == wanted else builder.fpext(vector, wanted)
+
+
+def hide(builder: Any, value: Any) -> Any:
+    return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [value], False)
+
+
+@contextmanager
+def hidden_range(builder: Any, stop: Any, step: Any) -> Iterator[Any]:
+    """A loop from 0 that runs at least once."""
+    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    k = builder.phi(INT64)
+    k.add_incoming(INT64(0), before)
+    yield k
+    following = hide(builder, builder.add(k, step))
+    k.add_incoming(following, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
+    builder.position_at_end(after)

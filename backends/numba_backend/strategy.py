@@ -1,0 +1,143 @@
+"""Choosing how to go on, from the size of the rows and the mistakes that the run has shown.
+
+Every choice makes the same updates, so a poor estimate costs only time. The estimates are in
+nanoseconds a row, fitted to timings of each choice.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from backends.numba_backend import narrow, tiles
+from backends.numba_backend.coarse import Coarse, coarse_copy
+from backends.numba_backend.deferred import deferred
+from backends.numba_backend.learners import learner_for
+from backends.numba_backend.packing import packed
+from backends.numba_backend.screen import screen_for
+from backends.numba_backend.visiting import RowByRow
+from spec import Problem, SparseRows
+from spec.rows import values_per_row
+
+# The work between two reviews is short at first, and never too long to answer Ctrl-C.
+FIRST_ROWS, FIRST_VALUES, MOST_VALUES = 1 << 13, 1 << 20, 1 << 24
+TURN = 1 << 19  # values that stay in the cache while every class has its turn on them
+ROW_OVERHEAD = 16  # what a row costs beyond its values
+
+NEAR, FAR = 1 << 16, 1 << 21  # values in X past which it outgrows the second and the last cache
+SMALLEST_COPIED, LARGEST_COPIED = 1 << 13, 1 << 31
+BUSY = 0.16  # the share of mistakes from which wrong guesses cost more than the arithmetic
+CLEAR_WIN = 0.85  # or a run would flit between two ways
+
+IN_CACHE = RowByRow(None)
+
+
+def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str, float]:
+    """For each way to read rows of d values, when `rate` of them are mistakes, and for copying."""
+    read = 0.34 if size > FAR else 0.13
+    wait = 25 if is_shuffled and size > FAR else 0
+    arithmetic = 2 + 0.12 * d + rate * (32 + 0.1 * d)
+    return {
+        "plain": wait + max(arithmetic, (read + 0.15 * rate) * d),
+        "packed": wait / 3 + arithmetic + 1,
+        "deferred": wait / 3 + 6 + 0.07 * d + rate * (50 + (read + 0.25) * d),
+        "screen": wait / 3 + 1 + 0.03 * d + rate * (230 + 1.2 * d) * (1 + (size > FAR)),
+        "copying": 8 + 0.42 * d,
+    }
+
+
+def tiles_pay(d: int, is_far: bool, rate: float, passes: float) -> bool:
+    saved = 19 * rate + (-d / 16 if is_far else 0.7)
+    return d <= (32 if is_far else 64) and saved * passes > rate * (20 + 3 * d)
+
+
+class Strategy:
+    """The `learner` and `search` to call the loop with, until the learner's budget is spent."""
+
+    way = "plain"
+    copy: Coarse | None = None
+    ruled_out: frozenset[str] = frozenset()
+    visited = mistakes = 0
+
+    def __init__(self, problem: Problem, takes_turns: bool) -> None:
+        self.problem, self.takes_turns = problem, takes_turns
+        self.width = values_per_row(problem.X) or problem.n_rows
+        self.real = learner_for(problem)
+        self.learner: Any = self.real
+        self.search: Any = IN_CACHE
+        self._allow(min(FIRST_ROWS * (self.width + ROW_OVERHEAD), FIRST_VALUES))
+
+    def review(self, cursor: Any) -> None:
+        problem, X = self.problem, self.problem.X
+        epoch, position, visited, mistakes = cursor[
+            ["epoch", "position", "visited", "mistakes"]
+        ].item()
+        latest = visited - self.visited
+        rate = (mistakes - self.mistakes) / latest
+        self.visited, self.mistakes = visited, mistakes
+        n = len(problem.order)
+        rows_an_epoch = visited / epoch if problem.rule == "restart" else n
+        passes = ((problem.max_epochs - epoch + (position > 0)) * rows_an_epoch - position) / n
+        if problem.gram is None:
+            if self.copy:
+                failures, self.copy.failures[0] = self.copy.failures[0], 0
+                if failures > 16 + latest / 5:  # too coarse for this data
+                    self.copy, self.ruled_out = (
+                        None,
+                        self.ruled_out | {"deferred", "screen", "packed"},
+                    )
+            # A copy per class, or one beside narrower numbers, would take too much memory.
+            if isinstance(X, np.ndarray) and X.itemsize == 8 and not self.takes_turns:
+                self._choose_reading(rate, passes)
+            if self.way != "screen":
+                self.search = self._best_search(rate, passes)
+        self._allow(min(4 * self.allowed, MOST_VALUES * (4 if self.way == "screen" else 1)))
+
+    def _allow(self, values: int) -> None:
+        self.allowed = TURN if self.takes_turns else values
+        self.learner.state["budget"] = self.allowed // (self.width + ROW_OVERHEAD) + 1
+
+    def _choose_reading(self, rate: float, passes: float) -> None:
+        n, d = self.problem.X.shape
+        if not SMALLEST_COPIED <= n * d <= LARGEST_COPIED:
+            return
+        times = reading_times(d, n * d, self.problem.rule == "shuffle", rate)
+        copying = times.pop("copying") / max(passes, 0.01)
+        for way in times.keys() - {self.way}:
+            is_free = way == "plain" or (way != "packed" and self.copy)
+            times[way] = times[way] / CLEAR_WIN if is_free else times[way] + copying
+        for way in sorted(times, key=times.__getitem__):
+            if way not in self.ruled_out and (way == self.way or self._change_to(way)):
+                return
+
+    def _change_to(self, way: str) -> bool:
+        learner: Any = self.real
+        if way == "packed":
+            rows = None if self.copy else packed(learner.rows, self.problem.n_rows)
+            if rows is None:
+                self.ruled_out |= {way}
+                return False
+            learner = learner._replace(rows=rows)
+        self.way, self.learner, self.search = way, learner, IN_CACHE  # frees what they held
+        if way in ("deferred", "screen"):
+            self.copy = self.copy or coarse_copy(learner)
+            if way == "screen":
+                self.search = screen_for(self.copy)
+            else:
+                self.learner = deferred(learner, self.copy)
+        return True
+
+    def _best_search(self, rate: float, passes: float) -> Any:
+        problem, d, size = self.problem, self.width, self.problem.n_rows * self.width
+        is_sparse, is_far = isinstance(problem.X, SparseRows), size > FAR and self.way == "plain"
+        is_scattered = size > NEAR and (is_sparse or problem.rule == "shuffle")
+        # The processor fetches rows in order by itself, but not during a long update.
+        if is_scattered or self.way == "deferred" or (is_far and d > 64 and rate > BUSY):
+            return RowByRow(max(4, min(4096 // d, 32)))
+        if is_sparse:
+            return IN_CACHE
+        if rate > BUSY and d <= narrow.WIDEST and narrow.can_train(problem):
+            return narrow.Narrow(IN_CACHE)
+        has_tiles = isinstance(self.search, tiles.Tiles)
+        if tiles.can_train(problem) and tiles_pay(d, is_far, rate, 1e3 if has_tiles else passes):
+            return self.search if has_tiles else tiles.tiles_for(*problem.X.shape)
+        return IN_CACHE

@@ -1,0 +1,114 @@
+"""Each of the Numba backend's strategies is reached, and gives the reference's updates."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import backends
+import spec
+from backends.numba_backend import strategy
+from conformance_tests import large
+from perceptron_lab.bench.workloads import dense
+
+
+@pytest.fixture
+def used(monkeypatch):
+    """The ways of reading and the searches that runs choose."""
+    chosen, review = [], strategy.Strategy.review
+
+    def watched(self, cursor):
+        review(self, cursor)
+        chosen.append((self.way, type(self.search).__name__))
+
+    monkeypatch.setattr(strategy.Strategy, "review", watched)
+    return chosen
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [
+        (large.slow_turn, ("screen", "Screen")),
+        (large.often_rounded_the_wrong_way, ("deferred", "RowByRow")),
+        (large.noisy_and_narrow, ("plain", "Narrow")),
+        (large.noisy, ("plain", "Tiles")),
+    ],
+)
+def test_the_suite_reaches_each_strategy(used, build, expected):
+    backends.train(build(), "numba")
+    assert expected in used
+
+
+@pytest.mark.parametrize("form", spec.FORMS)
+@pytest.mark.parametrize(("last", "is_packed"), [(-32767, True), (32768, False), (1e-200, False)])
+def test_only_small_whole_numbers_are_packed(used, form, last, is_packed):
+    X, y = dense(3000, 800, 0.3, whole=True)
+    X[-1], X[-1, -1], y[-1] = X[-2], last, -y[-2]
+    problem = spec.Problem(X, y, form, max_epochs=4)
+    assert backends.train(problem, "numba") == backends.train(problem, "numpy")
+    assert (("packed", "RowByRow") in used) == is_packed
+
+
+def test_a_copy_that_decides_little_is_given_up(used):
+    X, y = dense(3000, 800, 0.02)
+    X[:, 0], X[0] = 1e7, 0  # beside this column, the others round to nothing
+    problem = spec.Problem(X, y, w0=np.append(0, np.ones(799)), eta=1e-20, max_epochs=20)
+    problem = problem.replace(y=np.where((X[:, 1:].sum(axis=1) > 0) ^ (X[:, 1] > 1.5), 1, -1))
+    assert backends.train(problem, "numba") == backends.train(problem, "numpy")
+    assert used[0][0] == "deferred" and used[-1][0] == "plain"
+
+
+@pytest.mark.parametrize(("d", "noise", "whole"), [(6, 0.2, 0), (30, 0.2, 1), (80, 0.001, 1)])
+def test_extra_memory_is_half_of_x_and_a_few_numbers_a_row(d, noise, whole):
+    X, y = dense(3_000_000 // d, d, noise, whole)
+    problem = spec.Problem(X, y, max_epochs=60)
+    backends.train(problem, "numba")
+    tracemalloc.start()
+    backends.train(problem, "numba")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2 + 4 * 8 * len(y)
+
+
+def extreme_problem(random):
+    form = str(random.choice(["primal", "primal", "dual"]))
+    n = int(random.choice([8, 21, 60] if form == "dual" else [9, 90, 203]))
+    d = int(random.choice([1, 2, 3, 5, 8, 9, 15, 16, 17, 33, 70]))
+    X, direction = random.normal(size=(n, d)), random.normal(size=d)
+    row_scales, column_scales = (
+        10.0 ** random.integers(-30, 30, (n, 1)),
+        10.0 ** random.integers(-8, 8, d),
+    )
+    X = [X, X.round(), X.round(1), X * row_scales, X * column_scales][random.integers(5)]
+    y = np.where((X @ direction > 0) ^ (random.random(n) < random.choice([0, 0.02, 0.3])), 1, -1)
+    X = X * random.choice([1, 1, 1, 1, 1e60, 1e-160, 1e-310, 2.0**30])
+    settings = {"eta": float(random.choice([1, 1, 0.1, 1e6, 1e-9, 1e-45, 5e-324]))}
+    if form == "primal":
+        settings["w0"] = direction * random.choice([0, 0, 1, 1e100, 1e-200])
+        settings["bias"] = random.random() < 0.8
+        if random.random() < 0.2:
+            settings["weights"] = np.append(
+                random.choice([random.integers(2), 0.3, 1e-300], n - 1), 1
+            )
+    rule = str(random.choice([*spec.RULES, "sweep", "sweep"]))
+    return spec.Problem(X, y, form, rule, max_epochs=20, **settings)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    ways = ("plain", "packed", "deferred", "screen")
+    for name, value in {
+        "FIRST_ROWS": 5,
+        "MOST_VALUES": 20_000,
+        "SMALLEST_COPIED": 1,
+        "reading_times": lambda *_: dict(zip(ways, random.random(4)), copying=0),
+        "tiles_pay": lambda *_: random.random() < 0.7,
+    }.items():
+        monkeypatch.setattr(strategy, name, value)
+    for _ in range(60):
+        problem = extreme_problem(random)
+        expected = backends.train(problem, "python", trace=True)
+        assert spec.first_difference(expected, backends.train(problem, "numba", trace=True)) is None
+        assert backends.train(problem, "numba").result() == expected.result()
+    assert {way for way, _ in used} == set(ways) and ("plain", "Tiles") in used
