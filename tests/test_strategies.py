@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import backends
 import spec
@@ -47,6 +48,28 @@ def test_only_small_whole_numbers_are_packed(used, form, last, is_packed):
     problem = spec.Problem(X, y, form, max_epochs=4)
     assert backends.train(problem, "numba") == backends.train(problem, "numpy")
     assert (("packed", "RowByRow") in used) == is_packed
+
+
+@pytest.mark.parametrize("kind", ["f4", "i8", "u1", "columns", "sparse", "sparse-f4"])
+def test_each_kind_of_array_with_each_strategy_that_it_can_meet(used, kind):
+    """A kernel is compiled for each pair, so each pair can fail to compile."""
+    for d, noise, rule in (
+        (3, 0.2, "sweep"),
+        (12, 0.2, "sweep"),
+        (300, 0, "shuffle"),
+        (300, 0.2, "sweep"),
+    ):
+        X, y = dense(2_200_000 // (d + 3), d, noise, whole=True)
+        X = X + 9 if kind == "u1" else X
+        if kind == "columns":
+            stored = np.hstack([X, X])[:, :d]
+        else:
+            stored = (
+                sparse.csr_array(X, dtype=kind[7:] or "f8") if "sparse" in kind else X.astype(kind)
+            )
+        runs = (spec.Problem(rows, y, rule=rule, max_epochs=8) for rows in (stored, X))
+        assert backends.train(next(runs), "numba") == backends.train(next(runs), "numba")
+    assert len(set(used)) > 2
 
 
 def test_a_copy_that_decides_little_is_given_up(used):

@@ -22,7 +22,7 @@ from backends.numba_backend.lanes import (
     store,
     total,
 )
-from backends.numba_backend.rows import fetch_line, fetch_run, length, padded
+from backends.numba_backend.rows import NO_ROW, fetch_line, fetch_run, length, padded
 from backends.numba_backend.visiting import is_mistake
 from spec.arithmetic import UNDERFLOW
 from spec.arrays import Array
@@ -53,7 +53,7 @@ class Deferred(NamedTuple):
     blur: float  # a margin's error per unit of the draft's length
     largest_update: float
 
-    def fast_margin(self, i: int, upcoming: int | None) -> float:
+    def fast_margin(self, i: int, upcoming: int) -> float:
         values, draft, start = self.copy.values, self.draft, i * self.copy.width
         fetch_line(self.copy.gains, upcoming, 1, 0)
         fetch_line(values, upcoming, len(draft), 0)
@@ -132,7 +132,7 @@ def _real_margin(deferred: Deferred, i: int) -> float:
     fetch_run(real.rows.values, i * real.rows.stride, real.rows.width)
     _catch_up(deferred)
     real.state.budget = state.budget
-    is_wrong = is_mistake(real, i, None)
+    is_wrong = is_mistake(real, i, NO_ROW)
     state.budget = real.state.budget
     deferred.copy.failures[0] += 1
     return -1.0 if is_wrong else 1.0

@@ -10,6 +10,7 @@ import numpy as np
 
 from backends.numba_backend.compiling import apart, inlined, with_methods
 from backends.numba_backend.rows import (
+    NO_ROW,
     Dense,
     Sparse,
     compiled_rows,
@@ -56,7 +57,7 @@ class Primal(NamedTuple):
     rounding: float  # the error per unit of w's length
     bias_rate: float  # 1, or 0 with no bias
 
-    def fast_margin(self, i: int, upcoming: int | None) -> float:
+    def fast_margin(self, i: int, upcoming: int) -> float:
         return _linear_margin(self, i, upcoming)
 
     def contract_margin(self, i: int, fast: float) -> float:
@@ -83,7 +84,7 @@ class Primal(NamedTuple):
 
 
 @inlined
-def _linear_margin(learner: "Primal | LinearDual", i: int, upcoming: int | None) -> float:
+def _linear_margin(learner: "Primal | LinearDual", i: int, upcoming: int) -> float:
     fetch_line(learner.y, upcoming, 1, 0)
     score = learner.rows.fast_dot(i, learner.w, upcoming) + learner.state.b
     return float(learner.y[np.uint64(i)] * score)
@@ -110,7 +111,7 @@ class LinearDual(NamedTuple):
     eta: float
     grid: float  # eta is a whole multiple of this power of two
 
-    def fast_margin(self, i: int, upcoming: int | None) -> float:
+    def fast_margin(self, i: int, upcoming: int) -> float:
         return _linear_margin(self, i, upcoming)
 
     def contract_margin(self, i: int, fast: float) -> float:
@@ -182,7 +183,7 @@ def _dual_margin(dual: LinearDual, i: int, fast: float) -> float:
     state.budget -= len(dual.y)
     if state.error > 2 * state.fresh_error:
         _rebuild_shadow(dual)
-        fast = dual.fast_margin(i, None)
+        fast = dual.fast_margin(i, NO_ROW)
         if abs(fast) > state.error * row_length + UNDERFLOW:
             return fast
     score = 0.0
@@ -221,7 +222,7 @@ class GramDual(NamedTuple):
     radius: float
     eta: float
 
-    def fast_margin(self, i: int, upcoming: int | None) -> float:
+    def fast_margin(self, i: int, upcoming: int) -> float:
         return float(self.y[i] * (self.w[i] + self.state.b))
 
     def contract_margin(self, i: int, fast: float) -> float:

@@ -26,6 +26,7 @@ from spec.sparse import SparseRows
 BYTES_AHEAD = 32768  # how early to start fetching rows from memory
 FETCHED_BYTES = 16384
 CACHE_LINE = 64
+NO_ROW = -1  # as the upcoming row, when there is none to fetch
 
 
 @with_methods
@@ -40,7 +41,7 @@ class Dense(NamedTuple):
     def column(self, i: int, entry: int) -> int:
         return entry - i * self.stride
 
-    def fast_dot(self, i: int, w: Floats, upcoming: int | None) -> float:
+    def fast_dot(self, i: int, w: Floats, upcoming: int) -> float:
         """The products added in any order. Meanwhile the `upcoming` row is fetched."""
         return float(total(lane_sums(self, i, w, upcoming)))
 
@@ -66,8 +67,8 @@ class Sparse(NamedTuple):
     def column(self, i: int, entry: int) -> int:
         return int(self.indices[np.uint64(entry)])
 
-    def fast_dot(self, i: int, w: Floats, upcoming: int | None) -> float:
-        if upcoming is not None:
+    def fast_dot(self, i: int, w: Floats, upcoming: int) -> float:
+        if upcoming != NO_ROW:
             fetch_entries(self, upcoming)
         entry, stop = self.indptr[i], self.indptr[i + 1]
         first = second = third = fourth = 0.0
@@ -87,7 +88,7 @@ class Sparse(NamedTuple):
 
 
 @inlined
-def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int | None) -> Any:
+def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int) -> Any:
     """Lanes that add up to the dot of row i with w."""
     x, start, last = rows.values, i * rows.stride, (rows.width - 1) & -LANES
     if not last:
@@ -104,9 +105,9 @@ def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int | None) -> Any:
 
 
 @inlined
-def fetch_line(values: Array, row: int | None, stride: int, k: int) -> None:
+def fetch_line(values: Array, row: int, stride: int, k: int) -> None:
     """Spread among other work, such fetches keep the memory busier than a burst of them does."""
-    if row is not None:
+    if row != NO_ROW:
         prefetch(values, row * stride + k, 0)
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from backends.numba_backend.coarse import SCALE, Coarse, round_row
 from backends.numba_backend.compiling import apart, inlined, with_methods
 from backends.numba_backend.lanes import short_dot
-from backends.numba_backend.rows import Dense, fetch_run, length
+from backends.numba_backend.rows import NO_ROW, Dense, fetch_run, length
 from backends.numba_backend.visiting import SHUFFLE, Lists, deal_with, is_mistake
 from spec.arrays import Array
 
@@ -63,7 +63,7 @@ class Screen(NamedTuple):
             if _product(self.copy.values, i, self.current) > self.gauge.blur:
                 continue
             position = self.positions[np.uint64(k - 1)]
-            if is_mistake(learner, i, None):
+            if is_mistake(learner, i, NO_ROW):
                 may_go_on = deal_with(learner, cursor, lists, i, position)
                 if (cursor.is_sweeping and not _follow(self, learner)) or not may_go_on:
                     return int(position + 1)

@@ -28,7 +28,7 @@ from backends.numba_backend.lanes import (
     store_halves,
     totals,
 )
-from backends.numba_backend.rows import CACHE_LINE, padded
+from backends.numba_backend.rows import CACHE_LINE, NO_ROW, padded
 from backends.numba_backend.visiting import Lists, deal_with, is_mistake
 from spec import Problem
 from spec.arithmetic import ROUNDING
@@ -62,7 +62,7 @@ class Tiles(NamedTuple):
                 if not suspects:
                     break
                 i, unseen = first + trailing_zeros(suspects), suspects ^ -suspects
-                if is_mistake(learner, i, None):
+                if is_mistake(learner, i, NO_ROW):
                     if not deal_with(learner, cursor, lists, i, i):
                         return int(i + 1)
                     if is_sweeping:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backends.numba_backend.compiling import inlined, with_methods
+from backends.numba_backend.rows import NO_ROW
 from spec import RULES, Problem
 from spec.arrays import Array
 
@@ -38,7 +39,7 @@ def cursor_for(problem: Problem) -> Any:
 
 
 @inlined
-def is_mistake(learner: Any, i: int, upcoming: int | None) -> bool:
+def is_mistake(learner: Any, i: int, upcoming: int) -> bool:
     margin = learner.fast_margin(i, upcoming)
     if margin > learner.state.doubt:
         return False
@@ -66,10 +67,10 @@ def deal_with(learner: Any, cursor: Any, lists: Lists, i: int, position: int) ->
 
 
 @inlined
-def _later_row(order: Array, position: int, ahead: int | None) -> Any:
-    if ahead is not None:
-        return order[np.uint64(min(position + ahead, len(order) - 1))]
-    return None
+def _later_row(order: Array, position: int, ahead: int | None) -> int:
+    if ahead is None:
+        return NO_ROW
+    return int(order[np.uint64(min(position + ahead, len(order) - 1))])
 
 
 @with_methods
