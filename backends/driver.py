@@ -91,19 +91,21 @@ def batches(problem: Problem, backend: str | Backend, size: int) -> Generator[Ba
         training = chosen.train(problem, size)
         if not isinstance(training, Generator):
             raise TypeError("train must be a generator, which yields batches")
-        with closing(training):
+        try:
             while True:
                 try:
                     batch = next(training)
                 except StopIteration as end:
                     return _finished(problem, end.value)
-                if not len(batch.epochs) == len(batch.rows) <= size:
-                    raise ValueError(f"a batch of {len(batch.rows)} updates; at most {size} fit")
-                if len(batch.rows) and not 0 <= batch.rows[-1] < n:
+                if not len(batch.epochs) == (count := len(batch.rows)) <= size:
+                    raise ValueError(f"a batch of {count} updates; at most {size} fit")
+                if count and not 0 <= batch.rows[-1] < n:
                     raise ValueError(f"an update on row {batch.rows[-1]} of rows 0 to {n - 1}")
-                if len(batch.rows) and len(batch.state) != state_size:
+                if count and len(batch.state) != state_size:
                     raise ValueError(f"a state of {len(batch.state)} values, not {state_size}")
                 yield batch
+        finally:
+            training.close()
     except (BackendError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # someone else's code may raise anything
@@ -147,7 +149,7 @@ def resolve(backend: str | Backend | Any, problem: Problem) -> Backend:
 
 def drain(items: Generator[Item, None, Outcome], see: Callable[[Item], None]) -> Outcome:
     """Show every item to `see`, and return what the generator returns."""
-    with closing(items):
+    try:
         while True:
             try:
                 item = next(items)
@@ -155,6 +157,8 @@ def drain(items: Generator[Item, None, Outcome], see: Callable[[Item], None]) ->
                 outcome: Outcome = end.value
                 return outcome
             see(item)
+    finally:
+        items.close()
 
 
 def why_not(backend: Backend, problem: Problem) -> str | None:
@@ -195,8 +199,8 @@ def _can_share_a_pass(problems: Sequence[Problem], backend: Backend) -> bool:
 def _finished(problem: Problem, result: Result) -> Run:
     if not isinstance(result, Result):
         raise TypeError(f"train must return a spec.Result, not {result!r:.40}")
-    sizes = {"w": problem.n_features, "alpha": problem.n_rows if problem.form == "dual" else 0}
-    w, alpha = (_vector(name, getattr(result, name), size) for name, size in sizes.items())
+    w = _vector("w", result.w, problem.n_features)
+    alpha = _vector("alpha", result.alpha, problem.n_rows) if problem.form == "dual" else None
     status, b = "converged" if result.converged else "limit", float(result.b)
     is_linear_dual = alpha is not None and w is not None
     if result.converged and is_linear_dual and len(spec.mistakes(problem, w, b)):

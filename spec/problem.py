@@ -146,18 +146,21 @@ class Problem:
         if weights is not None:
             weights = _checked_weights(weights, n, eta)
             steps = steps * weights
+        steps.setflags(write=False)
+        w0 = np.zeros(d) if w0 is None else _checked_start(w0, d)
+        w0.setflags(write=False)
         vars(self).update(
             y=y,
             form=one_of("form", form, FORMS),
             rule=one_of("rule", rule, RULES),
             eta=eta,
-            w0=read_only(np.zeros(d) if w0 is None else _checked_start(w0, d)),
+            w0=w0,
             b0=b0,
             seed=_whole("seed", seed, 32),
             max_epochs=_whole("max_epochs", max_epochs, 53),
             weights=weights,
             bias=bool(bias),
-            steps=read_only(steps),
+            steps=steps,
         )
         if form == "dual":
             if b0 or self.w0.any():
