@@ -36,7 +36,7 @@ def train(problem: Problem, batch_size: int, takes_turns: bool = False) -> Train
         if ending != RUNNING:
             return Result(ending == CONVERGED, int(cursor["epoch"]) - 1, updates, w, b, alpha)
         if is_spent:
-            strategy.review(cursor)
+            strategy.renew(cursor)
 
 
 def train_together(problems: Sequence[Problem], batch_size: int) -> JointTraining:

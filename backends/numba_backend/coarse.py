@@ -19,7 +19,7 @@ from backends.numba_backend.lanes import (
     spread,
     store,
 )
-from backends.numba_backend.rows import BYTES_AHEAD, Dense, length
+from backends.numba_backend.rows import BYTES_AHEAD, Dense, aligned, length
 from spec.arrays import Array, Floats
 
 SCALE = 32767.0
@@ -40,7 +40,7 @@ def coarse_width(d: int) -> int:
 def coarse_copy(learner: Any) -> Coarse:
     n, d = len(learner.y), learner.rows.width
     width = coarse_width(d)
-    values, rounding = np.empty(n * width, np.int16), 0.51 * math.sqrt(d + 1)
+    values, rounding = aligned(n * width, np.int16), 0.51 * math.sqrt(d + 1)
     copy = Coarse(values, width, np.empty(n), rounding, np.zeros(1, np.int64))
     _fill(copy, learner.rows, learner.y, learner.steps, learner.bias_rate)
     return copy

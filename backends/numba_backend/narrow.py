@@ -12,8 +12,8 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 
 from backends.numba_backend.compiling import inlined, with_methods
 from backends.numba_backend.lanes import choose
-from backends.numba_backend.rows import value
-from backends.numba_backend.visiting import Lists, RowByRow
+from backends.numba_backend.rows import fetch_line, value
+from backends.numba_backend.visiting import Lists, RowByRow, later_row
 from spec import Problem
 from spec.arrays import Array
 
@@ -31,9 +31,9 @@ class Narrow(NamedTuple):
         order, _, log = lists
         stop = min(stop, start + log.shape[1] - cursor.logged)  # so that the log surely has room
         if learner.rows.width <= len(TWO):
-            _sweep(learner, cursor, order, log, start, stop, TWO)
+            _sweep(learner, cursor, order, log, start, stop, self.plain.ahead, TWO)
         else:
-            _sweep(learner, cursor, order, log, start, stop, FOUR)
+            _sweep(learner, cursor, order, log, start, stop, self.plain.ahead, FOUR)
         learner.resume()
         return stop
 
@@ -47,7 +47,14 @@ def can_train(problem: Problem) -> bool:
 
 @inlined
 def _sweep(
-    primal: Any, cursor: Any, order: Array, log: Array, start: int, stop: int, zeros: Any
+    primal: Any,
+    cursor: Any,
+    order: Array,
+    log: Array,
+    start: int,
+    stop: int,
+    ahead: int | None,
+    zeros: Any,
 ) -> None:
     """A tuple's length is known when compiling, so its loops unroll into registers."""
     rows, b, logged, epoch = primal.rows, primal.state.b, cursor.logged, cursor.epoch
@@ -56,6 +63,10 @@ def _sweep(
         w = tuple_setitem(w, k, primal.w[k])
     for position in range(start, stop):
         i, dot = order[np.uint64(position)], 0.0
+        upcoming = later_row(order, position, ahead)
+        fetch_line(rows.values, upcoming, rows.stride, 0)
+        fetch_line(rows.values, upcoming, rows.stride, rows.width - 1)
+        fetch_line(primal.y, upcoming, 1, 0)
         step, y = primal.steps[i], primal.y[i]
         for k in range(len(zeros)):
             feature = value(rows, i * rows.stride + min(k, rows.width - 1))

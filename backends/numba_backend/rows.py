@@ -91,10 +91,11 @@ class Sparse(NamedTuple):
 def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int) -> Any:
     """Lanes that add up to the dot of row i with w."""
     x, start, last = rows.values, i * rows.stride, (rows.width - 1) & -LANES
-    if not last:
-        fetch_line(x, upcoming, rows.stride, rows.width - 1)
-        return load_some(x, start, rows.width) * load(w, 0)
     fetch_line(x, upcoming, rows.stride, 0)
+    fetch_line(x, upcoming, rows.stride, rows.width - 1)
+    if not last:
+        return load_some(x, start, rows.width) * load(w, 0)
+    # From first to last: another order of reading slows the processor's own fetching.
     sums, other, k = load(x, start) * load(w, 0), spread(-0.0), LANES
     while k < last:
         fetch_line(x, upcoming, rows.stride, k)
@@ -161,14 +162,20 @@ def length(values: Array, start: int, count: int) -> float:
     return math.sqrt(total(squares + other)) * 1.001 + 1e-150
 
 
+def aligned(count: int, kind: type) -> Array:
+    """Room that starts on a cache line."""
+    room: Array = np.empty(count + CACHE_LINE, kind)
+    start = -room.ctypes.data % CACHE_LINE // room.itemsize
+    return room[start : start + count]
+
+
 def padded(width: int) -> Floats:
     """Zeros that fill whole sets of lanes, each within one cache line."""
-    size = width + -width % LANES
-    if size == LANES:
-        return np.zeros(size)
-    room = np.zeros(size + LANES)
-    start = -room.ctypes.data % CACHE_LINE // room.itemsize
-    return room[start : start + size]
+    if width <= LANES:
+        return np.zeros(LANES)
+    zeros = aligned(width + -width % LANES, np.float64)
+    zeros[:] = 0
+    return zeros
 
 
 def dense_rows(X: Array) -> Dense:

@@ -28,26 +28,27 @@ SMALLEST_COPIED, LARGEST_COPIED = 1 << 13, 1 << 31
 BUSY = 0.16  # the share of mistakes from which wrong guesses cost more than the arithmetic
 CLEAR_WIN = 0.85  # or a run would flit between two ways
 
-IN_CACHE = RowByRow(None)
+WAYS_WITH_A_COPY = frozenset({"packed", "deferred", "screen"})
+UNFETCHED = RowByRow(None)
 
 
 def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str, float]:
     """For each way to read rows of d values, when `rate` of them are mistakes, and for copying."""
     read = 0.34 if size > FAR else 0.13
-    wait = 25 if is_shuffled and size > FAR else 0
+    wait = min(d, 30) / 2 if is_shuffled and size > FAR else 0
     arithmetic = 2 + 0.12 * d + rate * (32 + 0.1 * d)
     return {
         "plain": wait + max(arithmetic, (read + 0.15 * rate) * d),
-        "packed": wait / 3 + arithmetic + 1,
-        "deferred": wait / 3 + 6 + 0.07 * d + rate * (50 + (read + 0.25) * d),
-        "screen": wait / 3 + 1 + 0.03 * d + rate * (230 + 1.2 * d) * (1 + (size > FAR)),
+        "packed": 3 + arithmetic,
+        "deferred": 6 + 0.07 * d + rate * (50 + (read + 0.25) * d),
+        "screen": 1 + 0.03 * d + rate * (230 + 1.2 * d) * (2 if size > FAR else 1),
         "copying": 8 + 0.42 * d,
     }
 
 
 def tiles_pay(d: int, is_far: bool, rate: float, passes: float) -> bool:
-    saved = 19 * rate + (-d / 16 if is_far else 0.7)
-    return d <= (32 if is_far else 64) and saved * passes > rate * (20 + 3 * d)
+    saved, learning = 19 * rate + (-d / 16 if is_far else 0.7), rate * (20 + 3 * d)
+    return d <= (24 if is_far else 64) and saved * passes > learning
 
 
 class Strategy:
@@ -56,55 +57,57 @@ class Strategy:
     way = "plain"
     copy: Coarse | None = None
     ruled_out: frozenset[str] = frozenset()
-    visited = mistakes = 0
+    visited = mistakes = 0  # at the last review
 
     def __init__(self, problem: Problem, takes_turns: bool) -> None:
         self.problem, self.takes_turns = problem, takes_turns
         self.width = values_per_row(problem.X) or problem.n_rows
         self.real = learner_for(problem)
         self.learner: Any = self.real
-        self.search: Any = IN_CACHE
+        self.search: Any = UNFETCHED
         self._allow(min(FIRST_ROWS * (self.width + ROW_OVERHEAD), FIRST_VALUES))
 
+    def renew(self, cursor: Any) -> None:
+        """Give a new budget, after a review if the run has grown enough to deserve one."""
+        if cursor["visited"] > 1.2 * self.visited and self.problem.gram is None:
+            self.review(cursor)
+        self._allow(min(4 * self.allowed, MOST_VALUES * (4 if self.way == "screen" else 1)))
+
     def review(self, cursor: Any) -> None:
-        problem, X = self.problem, self.problem.X
-        epoch, position, visited, mistakes = cursor[
-            ["epoch", "position", "visited", "mistakes"]
-        ].item()
-        latest = visited - self.visited
-        rate = (mistakes - self.mistakes) / latest
+        problem, n = self.problem, len(self.problem.order)
+        epoch, position = int(cursor["epoch"]), int(cursor["position"])
+        visited, mistakes = int(cursor["visited"]), int(cursor["mistakes"])
+        rate = (mistakes - self.mistakes) / (visited - self.visited)
+        if self.copy:
+            failures, self.copy.failures[0] = self.copy.failures[0], 0
+            if failures > 16 + (visited - self.visited) / 5:  # too coarse for this data
+                self.copy, self.ruled_out = None, WAYS_WITH_A_COPY
         self.visited, self.mistakes = visited, mistakes
-        n = len(problem.order)
         rows_an_epoch = visited / epoch if problem.rule == "restart" else n
         passes = ((problem.max_epochs - epoch + (position > 0)) * rows_an_epoch - position) / n
-        if problem.gram is None:
-            if self.copy:
-                failures, self.copy.failures[0] = self.copy.failures[0], 0
-                if failures > 16 + latest / 5:  # too coarse for this data
-                    self.copy, self.ruled_out = (
-                        None,
-                        self.ruled_out | {"deferred", "screen", "packed"},
-                    )
-            # A copy per class, or one beside narrower numbers, would take too much memory.
-            if isinstance(X, np.ndarray) and X.itemsize == 8 and not self.takes_turns:
-                self._choose_reading(rate, passes)
-            if self.way != "screen":
-                self.search = self._best_search(rate, passes)
-        self._allow(min(4 * self.allowed, MOST_VALUES * (4 if self.way == "screen" else 1)))
+        if self._may_copy():
+            self._choose_reading(rate, passes)
+        if self.way != "screen":
+            self.search = self._best_search(rate, passes)
 
     def _allow(self, values: int) -> None:
         self.allowed = TURN if self.takes_turns else values
         self.learner.state["budget"] = self.allowed // (self.width + ROW_OVERHEAD) + 1
 
+    def _may_copy(self) -> bool:
+        """A copy per class, or one beside narrower numbers, would take too much memory."""
+        X = self.problem.X
+        is_bulky = isinstance(X, np.ndarray) and X.itemsize == 8
+        size = X.shape[0] * X.shape[1]
+        return is_bulky and SMALLEST_COPIED <= size <= LARGEST_COPIED and not self.takes_turns
+
     def _choose_reading(self, rate: float, passes: float) -> None:
         n, d = self.problem.X.shape
-        if not SMALLEST_COPIED <= n * d <= LARGEST_COPIED:
-            return
         times = reading_times(d, n * d, self.problem.rule == "shuffle", rate)
         copying = times.pop("copying") / max(passes, 0.01)
         for way in times.keys() - {self.way}:
-            is_free = way == "plain" or (way != "packed" and self.copy)
-            times[way] = times[way] / CLEAR_WIN if is_free else times[way] + copying
+            is_ready = way == "plain" or (way != "packed" and self.copy)
+            times[way] = times[way] / CLEAR_WIN if is_ready else times[way] + copying
         for way in sorted(times, key=times.__getitem__):
             if way not in self.ruled_out and (way == self.way or self._change_to(way)):
                 return
@@ -117,7 +120,7 @@ class Strategy:
                 self.ruled_out |= {way}
                 return False
             learner = learner._replace(rows=rows)
-        self.way, self.learner, self.search = way, learner, IN_CACHE  # frees what they held
+        self.way, self.learner, self.search = way, learner, UNFETCHED  # frees what they held
         if way in ("deferred", "screen"):
             self.copy = self.copy or coarse_copy(learner)
             if way == "screen":
@@ -131,13 +134,13 @@ class Strategy:
         is_sparse, is_far = isinstance(problem.X, SparseRows), size > FAR and self.way == "plain"
         is_scattered = size > NEAR and (is_sparse or problem.rule == "shuffle")
         # The processor fetches rows in order by itself, but not during a long update.
-        if is_scattered or self.way == "deferred" or (is_far and d > 64 and rate > BUSY):
-            return RowByRow(max(4, min(4096 // d, 32)))
-        if is_sparse:
-            return IN_CACHE
+        is_fetched = is_scattered or self.way == "deferred" or (is_far and d > 64 and rate > BUSY)
+        plain = RowByRow(max(4, min(4096 // d, 32))) if is_fetched else UNFETCHED
+        if is_sparse or self.way == "deferred":
+            return plain
         if rate > BUSY and d <= narrow.WIDEST and narrow.can_train(problem):
-            return narrow.Narrow(IN_CACHE)
+            return narrow.Narrow(plain)
         has_tiles = isinstance(self.search, tiles.Tiles)
         if tiles.can_train(problem) and tiles_pay(d, is_far, rate, 1e3 if has_tiles else passes):
             return self.search if has_tiles else tiles.tiles_for(*problem.X.shape)
-        return IN_CACHE
+        return plain

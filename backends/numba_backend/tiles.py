@@ -28,7 +28,7 @@ from backends.numba_backend.lanes import (
     store_halves,
     totals,
 )
-from backends.numba_backend.rows import CACHE_LINE, NO_ROW, padded
+from backends.numba_backend.rows import CACHE_LINE, NO_ROW, aligned, padded
 from backends.numba_backend.visiting import Lists, deal_with, is_mistake
 from spec import Problem
 from spec.arithmetic import ROUNDING
@@ -84,7 +84,7 @@ def can_train(problem: Problem) -> bool:
 
 
 def tiles_for(n: int, d: int) -> Tiles:
-    return Tiles(np.empty(n * SHORT_LANES, np.uint16), np.zeros(n, np.bool_), padded(d))
+    return Tiles(aligned(n * SHORT_LANES, np.uint16), np.zeros(n, np.bool_), padded(d))
 
 
 @inlined

@@ -67,7 +67,7 @@ def deal_with(learner: Any, cursor: Any, lists: Lists, i: int, position: int) ->
 
 
 @inlined
-def _later_row(order: Array, position: int, ahead: int | None) -> int:
+def later_row(order: Array, position: int, ahead: int | None) -> int:
     if ahead is None:
         return NO_ROW
     return int(order[np.uint64(min(position + ahead, len(order) - 1))])
@@ -80,7 +80,7 @@ class RowByRow(NamedTuple):
     def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
         order = lists[0]
         for position in range(start, stop):
-            i, upcoming = order[np.uint64(position)], _later_row(order, position, self.ahead)
+            i, upcoming = order[np.uint64(position)], later_row(order, position, self.ahead)
             if is_mistake(learner, i, upcoming) and not deal_with(
                 learner, cursor, lists, i, position
             ):
