@@ -125,5 +125,7 @@ def _weighted_sum(factors: Floats, X: Array | SparseRows) -> Floats:
     is_most = 3 * len(used) > len(X)  # then reading every row beats picking some
     for block in blocks(len(X) if is_most else len(used), X.shape[1]):
         rows = block if is_most else used[block]
-        total += np.einsum("i,ij->j", factors[rows], X[rows])
+        # `take` is faster than indexing, but would copy all of an X with gaps between its rows.
+        part = X[rows] if is_most or not X.flags.c_contiguous else X.take(used[block], axis=0)
+        total += np.einsum("i,ij->j", factors[rows], part)
     return total

@@ -15,11 +15,10 @@ from backends.numba_backend.lanes import (
     hidden,
     load,
     load_some,
-    prefetch,
     spread,
     store,
 )
-from backends.numba_backend.rows import BYTES_AHEAD, Dense, aligned, length
+from backends.numba_backend.rows import Dense, aligned, length
 from spec.arrays import Array, Floats
 
 SCALE = 32767.0
@@ -62,7 +61,6 @@ def round_row(target: Array, at: int, source: Dense, i: int, last: float, factor
     values, start, d = source.values, i * source.stride, source.width
     k, tail = 0, (d - 1) & -LANES
     while k < tail:
-        prefetch(values, start + k, BYTES_AHEAD)
         store(target, at + k, load(values, start + k) * spread(factor))
         k = hidden(k + LANES)
     store(target, at + tail, load_some(values, start + tail, d - tail) * spread(factor))

@@ -23,7 +23,6 @@ from spec.arrays import Array, Floats
 from spec.rows import Rows
 from spec.sparse import SparseRows
 
-BYTES_AHEAD = 32768  # how early to start fetching rows from memory
 FETCHED_BYTES = 16384
 CACHE_LINE = 64
 NO_ROW = -1  # as the upcoming row, when there is none to fetch

@@ -34,7 +34,7 @@ UNFETCHED = RowByRow(None)
 
 def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str, float]:
     """For each way to read rows of d values, when `rate` of them are mistakes, and for copying."""
-    read = 0.34 if size > FAR else 0.13
+    read = 0.34 if size > FAR else 0.2 if size > FAR / 2 else 0.13
     wait = min(d, 30) / 2 if is_shuffled and size > FAR else 0
     arithmetic = 2 + 0.12 * d + rate * (32 + 0.1 * d)
     return {
@@ -47,8 +47,8 @@ def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str
 
 
 def tiles_pay(d: int, is_far: bool, rate: float, passes: float) -> bool:
-    saved, learning = 19 * rate + (-d / 16 if is_far else 0.7), rate * (20 + 3 * d)
-    return d <= (24 if is_far else 64) and saved * passes > learning
+    saved, learning = 19 * rate + (-d / 7 if is_far else 0.7), rate * (20 + 3 * d)
+    return d <= (32 if is_far else 64) and saved * passes > learning
 
 
 class Strategy:

@@ -37,7 +37,7 @@ from spec.arrays import Array, Floats
 LARGEST_RADIUS = 1e15  # beyond this, effects could overflow 32 bits
 SHORTFALL, LEAST = 0.008, 1e-37  # more than a number loses when it is cut to 16 bits
 DOUBTS = 16  # allows for the rounding of the updates since a margin was scored
-EFFECT_BYTES_AHEAD, ROW_BYTES_AHEAD = 2048, 8192
+EFFECT_BYTES_AHEAD, ROW_BYTES_AHEAD = 2048, 33792
 
 
 @with_methods
