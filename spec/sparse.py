@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spec.arrays import Array, Floats, Indices, numbers, read_only
+from spec.arrays import Array, Floats, Indices, blocks, numbers, read_only
 from spec.exceptions import InputError
 
 MAX_DENSE_BYTES = 2 << 30
@@ -38,6 +38,22 @@ class SparseRows:
         """The contract's `dot` of each row with `w`: `bincount` adds in stored order."""
         sums = np.bincount(self.row_of_entry(), self.data * w[self.indices], len(self))
         return sums.astype(np.float64, copy=False)
+
+    def dots(self, W: Floats) -> Floats:
+        """The same with every row of W. Each step adds one more entry of all rows that have one."""
+        columns, lengths = np.ascontiguousarray(W.T), np.diff(self.indptr)
+        longest_first, dots = np.argsort(-lengths), np.empty((len(self), len(W)))
+        for block in blocks(len(self), len(W)):
+            rows = longest_first[block]
+            starts, sums = self.indptr[rows], np.zeros((len(rows), len(W)))
+            counts = np.searchsorted(-lengths[rows], -np.arange(lengths[rows[0]]))
+            for k, count in enumerate(counts.tolist()):
+                entries = starts[:count] + k
+                terms = columns.take(self.indices[entries], axis=0)
+                terms *= self.data[entries, None]
+                sums[:count] += terms
+            dots[rows] = sums
+        return dots
 
     def row_of_entry(self) -> Indices:
         return np.repeat(np.arange(len(self)), np.diff(self.indptr))

@@ -127,3 +127,13 @@ def test_a_run_shows_as_a_table_in_a_notebook():
 def test_imports_point_one_way(module, unwanted):
     code = f"import sys, {module}; print(*set({unwanted.split()}) & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+@pytest.mark.parametrize("kind", ["f8", "f4"])
+def test_sparse_dots_with_many_weights_add_in_order(kind):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 90)) * (random.random((3000, 90)) < random.random((3000, 1)) ** 4)
+    X, W = X.astype(kind), random.normal(size=(20, 90))
+    rows = spec.Problem(sparse.csr_array(X), np.ones(len(X))).X
+    assert (np.diff(rows.indptr) == 0).any()
+    assert (rows.dots(W) == np.column_stack([spec.scores(X, w, 0.0) for w in W])).all()

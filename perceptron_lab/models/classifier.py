@@ -81,4 +81,6 @@ class Classifier:
             # Adding a column at a time to many sums at once keeps their order, and is faster.
             parts = (rows[k : k + MANY_SCORES] for k in range(0, len(rows), MANY_SCORES))
             return np.concatenate([gram(self.weights, part).T for part in parts]) + self.biases
+        if isinstance(rows, SparseRows) and len(rows) > MANY_SCORES and len(self.biases) > 2:
+            return rows.dots(self.weights) + self.biases
         return np.column_stack([spec.scores(rows, w, b) for w, b in zip(self.weights, self.biases)])
