@@ -10,6 +10,7 @@ import backends
 import spec
 from backends.numba_backend import strategy
 from conformance_tests import large
+from conformance_tests.checking import assert_untraced
 from perceptron_lab.bench.workloads import dense
 
 
@@ -135,3 +136,16 @@ def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, se
         assert spec.first_difference(expected, backends.train(problem, "numba", trace=True)) is None
         assert backends.train(problem, "numba").result() == expected.result()
     assert {way for way, _ in used} == set(ways) and ("plain", "Tiles") in used
+
+
+def test_a_tile_allows_for_the_duals_sum_over_all_rows(monkeypatch):
+    """An update on row 1 has no effect on row 2's exact margin. But it comes first in the
+    contract's sum, where it absorbs the many tiny terms that made row 2 right."""
+    monkeypatch.setattr(strategy, "FIRST_ROWS", 5)
+    monkeypatch.setattr(strategy, "tiles_pay", lambda *_: True)
+    tiny = 0.9 * 2.0**-54
+    X = np.array([tiny, -1, 1] + [-tiny, 0] * 800 + [0])[:, None]
+    problem = spec.Problem(X, [1, 1, 1] + [-1, 1] * 800 + [-1], "dual", max_epochs=2)
+    expected = backends.train(problem, "numpy", trace=True)
+    assert [update.row for update in expected.trace if update.epoch == 2][:2] == [1, 2]
+    assert_untraced(backends.load("numba"), problem, expected)

@@ -1,7 +1,8 @@
 """Compiled kernels that score with SIMD, and prove each decision equal to the contract's.
 
-`loop` has the rules, `learners` the forms, `rows` the arithmetic, and `screen` the shortcut for
-long runs. This module hands them a problem and turns their log into batches.
+`loop` has the rules, `visiting` the plain search for mistakes, `learners` the forms and `rows` the
+arithmetic. That is a whole backend; `strategy` swaps in the shortcuts where they pay. This module
+hands them a problem and turns their log into batches.
 """
 
 from collections.abc import Sequence
@@ -20,11 +21,8 @@ LONGEST_LOG = 1 << 14
 
 
 def train(problem: Problem, batch_size: int, takes_turns: bool = False) -> Training:
-    strategy, cursor, order = (
-        Strategy(problem, takes_turns),
-        cursor_for(problem),
-        problem.order.copy(),
-    )
+    strategy, cursor = Strategy(problem, takes_turns), cursor_for(problem)
+    order = problem.order.copy()
     log = np.empty((3, min(batch_size, LONGEST_LOG, len(order) * problem.max_epochs + 1)), np.int64)
     lists, w = (order, np.empty_like(order), log), strategy.real.w[: problem.n_features]
     alpha = None if isinstance(strategy.real, Primal) else strategy.real.alpha

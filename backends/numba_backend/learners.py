@@ -1,7 +1,7 @@
 """The forms: how each scores a row fast, how it scores by the contract, and how it updates.
 
-A fast score is within `state.doubt` of the contract's. For a row of known length, it is within
-`error()` times that length. docs/proofs.md derives the bounds.
+A margin is y times a score. A fast one is within `state.doubt` of the contract's and, for a row of
+known length, within `error()` times that length. docs/proofs.md derives the bounds.
 """
 
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from spec.arithmetic import ROUNDING, UNDERFLOW
 from spec.arrays import Floats
 from spec.rows import longest_row
 
-UPDATES_UNMEASURED = 64
+UPDATES_UNMEASURED = 64  # by the dual, before it measures its shadow again
 
 STATE = np.dtype(
     [
@@ -106,6 +106,7 @@ class LinearDual(NamedTuple):
     w: Floats
     state: Any
     radius: float
+    rounding: float  # the most that an update adds to the error of the sums, per unit of its length
     bias_rate: float
     alpha: Floats
     eta: float
@@ -132,7 +133,7 @@ class LinearDual(NamedTuple):
         state.reach += moved
         swung = max(0.0, min(moved, state.first_reach + state.reach - state.swing))
         state.swing += swung
-        sums = len(self.y) * swung + (2 * self.rows.width + 3) * moved
+        sums = len(self.y) * swung + (2 * rows.width + 3) * moved
         roundings = sums + self.alpha[row] * size + state.reach
         _set_error(self, state.error + ROUNDING / 2 * roundings)
         if state.updates % UPDATES_UNMEASURED == 0:
@@ -263,7 +264,8 @@ def learner_for(problem: Problem) -> Learner:
     if problem.form == "dual":
         assert isinstance(rows, Dense), "sparse rows are for the primal form"
         grid = 1 / eta.as_integer_ratio()[1]
-        return LinearDual(rows, y, problem.steps, w, state, radius, 1.0, np.zeros(n), eta, grid)
+        rounding, steps = ROUNDING * (n + 2 * d + 3), problem.steps
+        return LinearDual(rows, y, steps, w, state, radius, rounding, 1.0, np.zeros(n), eta, grid)
     w[:d], state["b"] = problem.w0, problem.b0
     rounding = ROUNDING * (longest_row(problem.X) + 1)
     return Primal(rows, y, problem.steps, w, state, radius, rounding, float(problem.bias))

@@ -23,7 +23,7 @@ TWO, FOUR = (0.0,) * 2, (0.0,) * WIDEST
 
 @with_methods
 class Narrow(NamedTuple):
-    plain: RowByRow  # for the last pass, which only looks
+    plain: RowByRow  # says how far ahead to fetch, and makes the last pass, which only looks
 
     def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
         if not cursor.is_sweeping:

@@ -28,10 +28,9 @@ from backends.numba_backend.lanes import (
     store_halves,
     totals,
 )
-from backends.numba_backend.rows import CACHE_LINE, NO_ROW, aligned, padded
+from backends.numba_backend.rows import CACHE_LINE, NO_ROW, aligned, length, padded
 from backends.numba_backend.visiting import Lists, deal_with, is_mistake
 from spec import Problem
-from spec.arithmetic import ROUNDING
 from spec.arrays import Array, Floats
 
 LARGEST_RADIUS = 1e15  # beyond this, effects could overflow 32 bits
@@ -114,7 +113,7 @@ def _learn_effect(tiles: Tiles, learner: Any, i: int, first: int, following: int
         store(change, k, spread(0.0))
         k = hidden(k + LANES)
     learner.rows.add(i, step, change)
-    doubt = ROUNDING * (learner.rows.width + 1) * abs(step) * learner.radius**2
+    doubt = learner.rounding * length(change, 0, len(change)) * learner.radius
     effect = spread(np.float32(0))
     for tile in (first, following):
         added = _margins(learner, tile, change, step * learner.bias_rate)
