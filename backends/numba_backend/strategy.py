@@ -39,7 +39,7 @@ def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str
     arithmetic = 2 + 0.12 * d + rate * (32 + 0.1 * d)
     return {
         "plain": wait + max(arithmetic, (read + 0.15 * rate) * d),
-        "packed": 3 + arithmetic,
+        "packed": 6 + arithmetic,
         "deferred": 6 + 0.07 * d + rate * (50 + (read + 0.25) * d),
         "screen": 1 + 0.03 * d + rate * (230 + 1.2 * d) * (2 if size > FAR else 1),
         "copying": 8 + 0.42 * d,
@@ -136,7 +136,7 @@ class Strategy:
         # The processor fetches rows in order by itself, but not during a long update.
         is_fetched = is_scattered or self.way == "deferred" or (is_far and d > 64 and rate > BUSY)
         plain = RowByRow(max(4, min(4096 // d, 32))) if is_fetched else UNFETCHED
-        if is_sparse or self.way == "deferred":
+        if is_sparse or self.way != "plain":
             return plain
         if rate > BUSY and d <= narrow.WIDEST and narrow.can_train(problem):
             return narrow.Narrow(plain)
