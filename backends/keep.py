@@ -127,5 +127,6 @@ def _weighted_sum(factors: Floats, X: Array | SparseRows) -> Floats:
         rows = block if is_most else used[block]
         # `take` is faster than indexing, but would copy all of an X with gaps between its rows.
         part = X[rows] if is_most or not X.flags.c_contiguous else X.take(used[block], axis=0)
-        total += np.einsum("i,ij->j", factors[rows], part)
+        # The grouping of this sum follows the layout, so every X is given the same one.
+        total += np.einsum("i,ij->j", factors[rows], np.ascontiguousarray(part, np.float64))
     return total

@@ -53,6 +53,18 @@ def test_averaged_is_the_plain_mean(form, rule, settings):
         np.testing.assert_allclose(first.alpha * problem.y @ problem.X, first.w, rtol=0, atol=1e-12)
 
 
+@pytest.mark.checks("AVERAGED", "INPUT-TYPES")
+@pytest.mark.parametrize("d", [1, 2])
+def test_the_average_does_not_depend_on_how_x_is_stored(d):
+    table, y = dense(300_000, 3, noise=0.5)
+    narrow = table.astype(np.float32)[:, :d]
+    stored = (narrow, narrow.copy(), narrow.astype(float), table.astype("f4").astype(float)[:, :d])
+    runs = [
+        backends.train(spec.Problem(X, y, max_epochs=1), "numba", keep="averaged") for X in stored
+    ]
+    assert runs[1:] == runs[:-1]
+
+
 @pytest.mark.checks("AVERAGED", "POCKET")
 @pytest.mark.parametrize("keep", backends.KEEPS)
 def test_with_no_update_the_start_is_kept(keep):
