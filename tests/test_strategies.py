@@ -82,16 +82,27 @@ def test_a_copy_that_decides_little_is_given_up(used):
     assert used[0][0] == "deferred" and used[-1][0] == "plain"
 
 
+def peak_memory(call):
+    call()  # compiling takes memory
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 @pytest.mark.parametrize(("d", "noise", "whole"), [(6, 0.2, 0), (30, 0.2, 1), (80, 0.001, 1)])
 def test_extra_memory_is_half_of_x_and_a_few_numbers_a_row(d, noise, whole):
     X, y = dense(3_000_000 // d, d, noise, whole)
     problem = spec.Problem(X, y, max_epochs=60)
-    backends.train(problem, "numba")
-    tracemalloc.start()
-    backends.train(problem, "numba")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < X.nbytes / 2 + 4 * 8 * len(y)
+    assert peak_memory(lambda: backends.train(problem, "numba")) < X.nbytes / 2 + 4 * 8 * len(y)
+
+
+def test_classes_that_take_turns_need_only_their_labels_and_orders():
+    X, labels = dense(150_000, 8, 0.1, classes=6)
+    base = spec.Problem(X, np.ones(len(X)), max_epochs=30)
+    problems = backends.one_against_rest(base, labels, 6)
+    assert peak_memory(lambda: backends.train_many(problems, "numba")) < 6 * 2 * 8 * len(X)
 
 
 def extreme_problem(random):

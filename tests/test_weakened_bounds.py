@@ -44,7 +44,12 @@ WEAKENED = {
     ),
     "numba-swing": (LEARNERS, "len(self.y) * swung", "len(self.y) * swung / 16", "absorbed_alphas"),
     "numba-copy": (COARSE, "0.51 * math", "0.2 * math", "rounded_the and not often"),
-    "numba-draft": (DEFERRED, "deferred.blur * size", "deferred.blur * size / 2", "often_rounded"),
+    "numba-draft": (
+        DEFERRED,
+        "deferred.spill * size",
+        "deferred.spill * size / 2",
+        "often_rounded",
+    ),
     "numba-queued": (DEFERRED, "doubt += gain *", "doubt += gain / 4 *", "updated_the"),
     "numba-packed": (PACKING, "whole == x", "abs(whole - x) < 1", "but_for_one"),
     "numba-tile": (TILES, "DOUBTS * state.doubt", "state.doubt / 16", "absorbed_late"),

@@ -28,7 +28,7 @@ class Coarse(NamedTuple):
     values: Array
     width: int  # with the zeros that fill the last set of lanes
     gains: Floats  # an update on a row adds about this many times its copy to (w, b)
-    rounding: float  # no less than the length of what rounding adds to a row
+    residue: float  # no less than the length of what rounding adds to a row
     failures: Array  # one number: how often the copy could not tell that a row is right or wrong
 
 
@@ -39,8 +39,8 @@ def coarse_width(d: int) -> int:
 def coarse_copy(learner: Any) -> Coarse:
     n, d = len(learner.y), learner.rows.width
     width = coarse_width(d)
-    values, rounding = aligned(n * width, np.int16), 0.51 * math.sqrt(d + 1)
-    copy = Coarse(values, width, np.empty(n), rounding, np.zeros(1, np.int64))
+    values, residue = aligned(n * width, np.int16), 0.51 * math.sqrt(d + 1)
+    copy = Coarse(values, width, np.empty(n), residue, np.zeros(1, np.int64))
     _fill(copy, learner.rows, learner.y, learner.steps, learner.bias_rate)
     return copy
 

@@ -27,6 +27,7 @@ from backends.numba_backend.visiting import is_mistake
 from spec.arithmetic import UNDERFLOW
 from spec.arrays import Array
 
+DRAFT_UNDERFLOW = 1e-25
 LONGEST_QUEUE = 32
 FETCHED_AT_ONCE = 256  # values of a queued row; the rest come while the queue is emptied
 
@@ -50,7 +51,7 @@ class Deferred(NamedTuple):
     draft: Array
     queue: Array
     state: Any
-    blur: float  # a margin's error per unit of the draft's length
+    spill: float  # a margin's error per unit of the draft's length
     largest_update: float
 
     def fast_margin(self, i: int, upcoming: int) -> float:
@@ -75,7 +76,7 @@ class Deferred(NamedTuple):
         while k < len(draft):
             store(draft, k, load_singles(draft, k) + gains * load_singles(copy.values, start + k))
             k = hidden(k + SHORT_LANES)
-        state.doubt += gain * (self.blur * (2 * SCALE + self.blur))
+        state.doubt += gain * (self.spill * (2 * SCALE + self.spill))
         fetch_run(rows.values, i * rows.stride, min(rows.width, FETCHED_AT_ONCE))
         prefetch(self.real.steps, i, 0)
         self.queue[np.uint64(state.queued)] = i
@@ -97,9 +98,9 @@ class Deferred(NamedTuple):
 def deferred(real: Any, copy: Coarse) -> Deferred:
     draft, queue = padded(copy.width // 2).view(np.float32), np.empty(LONGEST_QUEUE, np.int64)
     roundings = copy.width / SHORT_LANES + len(queue) + 16  # in 32 bits, on the way to one margin
-    blur = copy.rounding + (SCALE + copy.rounding) * roundings * 2.0**-23
+    spill = copy.residue + (SCALE + copy.residue) * roundings * 2.0**-23
     largest_update = float(copy.gains.max()) * SCALE
-    return Deferred(real, copy, draft, queue, np.zeros(1, STATE)[0], blur, largest_update)
+    return Deferred(real, copy, draft, queue, np.zeros(1, STATE)[0], spill, largest_update)
 
 
 @apart
@@ -122,7 +123,7 @@ def _catch_up(deferred: Deferred) -> None:
         k = hidden(k + LANES)
     deferred.draft[rows.width] = b * scale
     error = len(queue) * real.error() + UNDERFLOW
-    state.doubt = (deferred.blur * size + SCALE * error) * scale + 1e-25
+    state.doubt = (deferred.spill * size + SCALE * error) * scale + DRAFT_UNDERFLOW
     state.b, state.scale, state.queued = b, scale, 0
 
 

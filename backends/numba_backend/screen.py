@@ -117,9 +117,9 @@ def _follow(screen: Screen, learner: Any) -> bool:
     d = learner.rows.width
     size = math.sqrt(length(learner.w, 0, d) ** 2 + 1.002 * state.b**2)
     round_row(current, 0, Dense(learner.w, 0, d), 0, state.b, SCALE / size)
-    longest = SCALE + screen.copy.rounding
+    longest = SCALE + screen.copy.residue
     gauge.blur = (
-        screen.copy.rounding * (SCALE + longest) + SCALE**2 * (learner.error() + 1e-150) / size
+        screen.copy.residue * (SCALE + longest) + SCALE**2 * (learner.error() + 1e-150) / size
     )
 
     shared = _product(current, 0, reference)

@@ -1,9 +1,11 @@
 """Choosing how to go on, from the size of the rows and the mistakes that the run has shown.
 
 Every choice makes the same updates, so a poor estimate costs only time. The estimates are in
-nanoseconds a row, fitted to timings of each choice.
+nanoseconds a row, fitted to timings of each choice. `rate` is the share of the rows visited lately
+that were mistakes, and `passes` how many more times the run may go over all the rows.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,7 @@ ROW_OVERHEAD = 16  # what a row costs beyond its values
 
 NEAR, FAR = 1 << 16, 1 << 21  # values in X past which it outgrows the second and the last cache
 SMALLEST_COPIED, LARGEST_COPIED = 1 << 13, 1 << 31
+WIDEST_COPIED = 1 << 24  # with more features, a product of two 16-bit rows could overflow
 BUSY = 0.16  # the share of mistakes from which wrong guesses cost more than the arithmetic
 CLEAR_WIN = 0.85  # or a run would flit between two ways
 
@@ -33,7 +36,7 @@ UNFETCHED = RowByRow(None)
 
 
 def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str, float]:
-    """For each way to read rows of d values, when `rate` of them are mistakes, and for copying."""
+    """For each way to read rows of d values, and for copying."""
     read = 0.34 if size > FAR else 0.2 if size > FAR / 2 else 0.13
     wait = min(d, 30) / 2 if is_shuffled and size > FAR else 0
     arithmetic = 2 + 0.12 * d + rate * (32 + 0.1 * d)
@@ -97,9 +100,9 @@ class Strategy:
     def _may_copy(self) -> bool:
         """A copy per class, or one beside narrower numbers, would take too much memory."""
         X = self.problem.X
-        is_bulky = isinstance(X, np.ndarray) and X.itemsize == 8
-        size = X.shape[0] * X.shape[1]
-        return is_bulky and SMALLEST_COPIED <= size <= LARGEST_COPIED and not self.takes_turns
+        if self.takes_turns or not isinstance(X, np.ndarray) or X.itemsize < 8:
+            return False
+        return SMALLEST_COPIED <= X.size <= LARGEST_COPIED and self.width <= WIDEST_COPIED
 
     def _choose_reading(self, rate: float, passes: float) -> None:
         n, d = self.problem.X.shape
@@ -140,7 +143,8 @@ class Strategy:
             return plain
         if rate > BUSY and d <= narrow.WIDEST and narrow.can_train(problem):
             return narrow.Narrow(plain)
-        has_tiles = isinstance(self.search, tiles.Tiles)
-        if tiles.can_train(problem) and tiles_pay(d, is_far, rate, 1e3 if has_tiles else passes):
-            return self.search if has_tiles else tiles.tiles_for(*problem.X.shape)
-        return plain
+        if self.takes_turns or not tiles.can_train(problem):  # tiles too would be one set a class
+            return plain
+        if isinstance(self.search, tiles.Tiles):  # their effects are learnt already
+            return self.search if tiles_pay(d, is_far, rate, math.inf) else plain
+        return tiles.tiles_for(*problem.X.shape) if tiles_pay(d, is_far, rate, passes) else plain

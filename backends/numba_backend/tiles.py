@@ -48,6 +48,7 @@ class Tiles(NamedTuple):
     def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
         state, is_sweeping, last = learner.state, cursor.is_sweeping, len(learner.y) - LANES
         margins = spread(np.float32(0))  # lower bounds, for this tile and the next
+        # The first round has no rows of its own, and only scores the tile that holds `start`.
         first = (start & -LANES) - LANES
         while start < stop:
             following = min(first + LANES, last)  # the last tile overlaps the one before it
@@ -60,7 +61,8 @@ class Tiles(NamedTuple):
                 suspects = negative_lanes(margins) & unseen
                 if not suspects:
                     break
-                i, unseen = first + trailing_zeros(suspects), suspects ^ -suspects
+                i = first + trailing_zeros(suspects)
+                unseen = suspects ^ -suspects  # the bits above the lowest
                 if is_mistake(learner, i, NO_ROW):
                     if not deal_with(learner, cursor, lists, i, i):
                         return int(i + 1)
@@ -108,6 +110,7 @@ def _margins(learner: Any, i: int, w: Floats, b: float) -> Any:
 
 @inlined
 def _learn_effect(tiles: Tiles, learner: Any, i: int, first: int, following: int) -> None:
+    """Tiles lie at fixed places, so row i is always updated on with the same two in view."""
     change, step, k = tiles.change, learner.steps[i], 0
     while k < len(change):
         store(change, k, spread(0.0))

@@ -1,7 +1,7 @@
 """Where a run stands, what its rule does with a mistake, and the plainest search for one.
 
-A search has two methods. `visit` deals with the mistakes from position `start` on, as far as it
-likes up to `stop`, and returns the position reached. `begin_epoch` comes before each pass.
+A search has two methods. `visit` deals with the mistakes from position `start` to somewhere
+near `stop`, and returns the position reached. `begin_epoch` comes before each pass.
 """
 
 from typing import Any, NamedTuple
