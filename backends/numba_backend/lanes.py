@@ -226,18 +226,23 @@ def not_positive(_: Any, value: Any) -> Any:
     return types.int64(lanes), emit
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
-    """Start caching what lies `offset` bytes past `array[index]`. Out of range does no harm."""
+def _prefetcher(locality: int) -> Any:
+    def prefetch(_: Any, array: Any, index: Any, offset: Any) -> Any:
+        """Start caching what lies `offset` bytes past `array[index]`, even out of range."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        element = emitting.address(context, builder, array, values[0], values[1], 1)
-        address = builder.gep(builder.bitcast(element, cgutils.voidptr_t), values[2:])
-        for_reading, second_level, is_data = 0, 2, 1
-        hints = map(INT32, (for_reading, second_level, is_data))
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            element = emitting.address(context, builder, array, values[0], values[1], 1)
+            address = builder.gep(builder.bitcast(element, cgutils.voidptr_t), values[2:])
+            for_reading, is_data = 0, 1
+            hints = map(INT32, (for_reading, locality, is_data))
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
-    return types.void(array, types.int64, types.int64), emit
+        return types.void(array, types.int64, types.int64), emit
+
+    return intrinsic(prefetch)
+
+
+prefetch, prefetch_close = _prefetcher(2), _prefetcher(3)  # into the second cache, or the first
 
 
 def _as_number(builder: Any, flags: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backends.numba_backend.compiling import apart, inlined, with_methods
+from backends.numba_backend.lanes import LANES
 from backends.numba_backend.rows import (
     NO_ROW,
     Dense,
@@ -260,7 +261,8 @@ def learner_for(problem: Problem) -> Learner:
     state, y, radius, eta = np.zeros(1, STATE)[0], problem.y, problem.radius, problem.eta
     if problem.gram is not None:
         return GramDual(dense_rows(problem.gram), y, np.zeros(n), padded(n), state, radius, eta)
-    rows, w = compiled_rows(problem.X), padded(d)
+    is_tiny = n <= LANES and d <= LANES  # then aligning w would take longer than it saves
+    rows, w = compiled_rows(problem.X), np.zeros(LANES) if is_tiny else padded(d)
     if problem.form == "dual":
         assert isinstance(rows, Dense), "sparse rows are for the primal form"
         grid = 1 / eta.as_integer_ratio()[1]

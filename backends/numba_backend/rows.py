@@ -170,8 +170,6 @@ def aligned(count: int, kind: type) -> Array:
 
 def padded(width: int) -> Floats:
     """Zeros that fill whole sets of lanes, each within one cache line."""
-    if width <= LANES:
-        return np.zeros(LANES)
     zeros = aligned(width + -width % LANES, np.float64)
     zeros[:] = 0
     return zeros

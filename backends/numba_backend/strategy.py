@@ -29,7 +29,7 @@ NEAR, FAR = 1 << 16, 1 << 21  # values in X past which it outgrows the second an
 SMALLEST_COPIED, LARGEST_COPIED = 1 << 13, 1 << 31
 WIDEST_COPIED = 1 << 24  # with more features, a product of two 16-bit rows could overflow
 BUSY = 0.16  # the share of mistakes from which wrong guesses cost more than the arithmetic
-CLEAR_WIN = 0.85  # or a run would flit between two ways
+CLEAR_WIN = 0.85  # asked of any change but a first copy of rows that outgrow the cache
 
 WAYS_WITH_A_COPY = frozenset({"packed", "deferred", "screen"})
 UNFETCHED = RowByRow(None)
@@ -43,15 +43,15 @@ def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str
     return {
         "plain": wait + max(arithmetic, (read + 0.15 * rate) * d),
         "packed": 6 + arithmetic,
-        "deferred": 6 + 0.07 * d + rate * (50 + (read + 0.25) * d),
+        "deferred": 5 + (0.02 + 0.17 * read) * d + rate * (55 + 1.3 * read * d),
         "screen": 1 + 0.03 * d + rate * (230 + 1.2 * d) * (2 if size > FAR else 1),
         "copying": 8 + 0.42 * d,
     }
 
 
 def tiles_pay(d: int, is_far: bool, rate: float, passes: float) -> bool:
-    saved, learning = 19 * rate + (-d / 7 if is_far else 0.7), rate * (20 + 3 * d)
-    return d <= (32 if is_far else 64) and saved * passes > learning
+    saved, learning = 19 * rate + (-d / 6 if is_far else 0.7), rate * (30 + 5 * d)
+    return d <= (24 if is_far else 64) and saved * passes > learning
 
 
 class Strategy:
@@ -110,7 +110,9 @@ class Strategy:
         copying = times.pop("copying") / max(passes, 0.01)
         for way in times.keys() - {self.way}:
             is_ready = way == "plain" or (way != "packed" and self.copy)
-            times[way] = times[way] / CLEAR_WIN if is_ready else times[way] + copying
+            if is_ready or n * d <= FAR:
+                times[way] /= CLEAR_WIN
+            times[way] += 0 if is_ready else copying
         for way in sorted(times, key=times.__getitem__):
             if way not in self.ruled_out and (way == self.way or self._change_to(way)):
                 return

@@ -22,6 +22,7 @@ from backends.numba_backend.lanes import (
     load_some,
     negative_lanes,
     prefetch,
+    prefetch_close,
     slide,
     spread,
     store,
@@ -36,7 +37,7 @@ from spec.arrays import Array, Floats
 LARGEST_RADIUS = 1e15  # beyond this, effects could overflow 32 bits
 SHORTFALL, LEAST = 0.008, 1e-37  # more than a number loses when it is cut to 16 bits
 DOUBTS = 16  # allows for the rounding of the updates since a margin was scored
-EFFECT_BYTES_AHEAD, ROW_BYTES_AHEAD = 2048, 33792
+EFFECT_BYTES_AHEAD, ROW_BYTES_AHEAD = 2112, 33792
 
 
 @with_methods
@@ -53,7 +54,7 @@ class Tiles(NamedTuple):
         while start < stop:
             following = min(first + LANES, last)  # the last tile overlaps the one before it
             for offset in range(0, 2 * SHORT_LANES * LANES, CACHE_LINE):
-                prefetch(self.effects, first * SHORT_LANES, EFFECT_BYTES_AHEAD + offset)
+                prefetch_close(self.effects, first * SHORT_LANES, EFFECT_BYTES_AHEAD + offset)
             scored = _margins(learner, following, learner.w, state.b)
             margins = slide(margins, scored - spread(DOUBTS * state.doubt + LEAST))
             unseen = -1 << (start - first)
