@@ -101,7 +101,7 @@ def memory():
         ("dual", X, "dual"),
         ("float32", X.astype("f4"), "primal"),
     ):
-        train(rows, y, form=form, max_epochs=0)
+        train(rows, y, form=form, max_epochs=50)  # compiling takes memory
         tracemalloc.start()
         train(rows, y, form=form, max_epochs=50)
         print(

@@ -58,8 +58,9 @@ def updated_the_wrong_way() -> Problem:
 
 
 def _after_many_rows(rows: Floats, labels: list[int], w0: Floats, b0: float) -> Problem:
-    X = np.vstack([np.zeros((8403, len(w0))), rows, np.zeros((20, len(w0)))])
-    return Problem(X, [-1] * 8403 + labels + [-1] * 20, w0=w0, b0=b0, max_epochs=2)
+    """The first two of these rows lie on either side of a multiple of 32."""
+    X = np.vstack([np.zeros((8415, len(w0))), rows, np.zeros((20, len(w0)))])
+    return Problem(X, [-1] * 8415 + labels + [-1] * 20, w0=w0, b0=b0, max_epochs=2)
 
 
 def absorbed_late() -> Problem:

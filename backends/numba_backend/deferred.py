@@ -14,6 +14,7 @@ from backends.numba_backend.compiling import apart, with_methods
 from backends.numba_backend.lanes import (
     LANES,
     SHORT_LANES,
+    add_product,
     hidden,
     load,
     load_singles,
@@ -62,7 +63,8 @@ class Deferred(NamedTuple):
         k = SHORT_LANES
         while k < len(draft):
             fetch_line(values, upcoming, len(draft), k)
-            sums, other = other + load_singles(values, start + k) * load_singles(draft, k), sums
+            part = load_singles(values, start + k)
+            sums, other = add_product(other, part, load_singles(draft, k)), sums
             k = hidden(k + SHORT_LANES)
         return float(total(sums + other))
 
@@ -74,7 +76,8 @@ class Deferred(NamedTuple):
         gain = copy.gains[np.uint64(i)] * state.scale
         gains, start, k = spread(np.float32(gain)), i * copy.width, 0
         while k < len(draft):
-            store(draft, k, load_singles(draft, k) + gains * load_singles(copy.values, start + k))
+            part = load_singles(copy.values, start + k)
+            store(draft, k, add_product(load_singles(draft, k), gains, part))
             k = hidden(k + SHORT_LANES)
         state.doubt += gain * (self.spill * (2 * SCALE + self.spill))
         fetch_run(rows.values, i * rows.stride, min(rows.width, FETCHED_AT_ONCE))

@@ -1,4 +1,4 @@
-"""Numbers side by side, as Numba types: eight of binary64 or, for drafts, sixteen of binary32.
+"""Numbers side by side, as Numba types: eight of binary64 or, for estimates, singles of binary32.
 
 LLVM maps them onto whatever vector width the processor has. Each lane rounds exactly as a scalar
 does, so `a + b * c` on lanes is still the contract's unfused arithmetic.
@@ -17,17 +17,18 @@ from backends.numba_backend.emitting import INT32, INT64, call, checked, intrins
 LANES = 8
 SHORT_LANES = 16
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-BITS = ir.VectorType(INT32, SHORT_LANES)
+BITS = ir.VectorType(INT32, LANES)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, vector: Any) -> None:
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Lanes({vector})")
         self.dtype, self.vector = dtype, vector
 
 
 lanes = Lanes(types.float64, VECTOR)
 singles = Lanes(types.float32, ir.VectorType(ir.FloatType(), SHORT_LANES))
+few_singles = Lanes(types.float32, ir.VectorType(ir.FloatType(), LANES))
 extending.register_model(Lanes)(
     lambda dmm, kind: extending.models.PrimitiveModel(dmm, kind, kind.vector)
 )
@@ -92,49 +93,58 @@ def store(_: Any, array: Any, start: Any, value: Any) -> Any:
 
 
 @intrinsic
-def store_halves(_: Any, array: Any, start: Any, value: Any) -> Any:
-    """The upper 16 bits of each single: its whole range, and eight bits of its precision."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = checked(context, builder, array, values[0], values[1], SHORT_LANES)
-        upper = builder.lshr(builder.bitcast(values[2], BITS), BITS(16))
-        builder.store(builder.trunc(upper, address.type.pointee), address, align=1)
-
-    return types.void(array, types.int64, singles), emit
+def narrowed(_: Any, value: Any) -> Any:
+    """Rounded to binary32."""
+    return few_singles(lanes), lambda _, builder, __, x: builder.fptrunc(x[0], few_singles.vector)
 
 
 @intrinsic
-def load_halves(_: Any, array: Any, start: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        upper = builder.load(
-            checked(context, builder, array, values[0], values[1], SHORT_LANES), align=1
-        )
-        return builder.bitcast(builder.shl(builder.zext(upper, BITS), BITS(16)), singles.vector)
+def store_pair(_: Any, array: Any, start: Any, first: Any, second: Any) -> Any:
+    """Two sets of singles in the room of one. The upper half of each keeps eight good bits."""
 
-    return singles(array, types.int64), emit
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        high, low = (builder.lshr(builder.bitcast(x, BITS), BITS(16)) for x in values[2:])
+        words = builder.or_(builder.shl(high, BITS(16)), low)
+        builder.store(words, checked(context, builder, array, values[0], values[1], LANES), align=1)
+
+    return types.void(array, types.int64, few_singles, few_singles), emit
 
 
 @intrinsic
-def slide(_: Any, old: Any, new: Any) -> Any:
-    """The last eight of the `old` singles, and then the `new` lanes."""
+def load_pair(_: Any, array: Any, start: Any) -> Any:
+    """The first set is ready at once: the second's bits only stand in for those that it lost."""
+    pair = types.UniTuple(few_singles, 2)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        kept = pick(builder, values[0], values[0], range(LANES, SHORT_LANES))
-        return pick(builder, kept, builder.fptrunc(values[1], kept.type), range(SHORT_LANES))
+        words = builder.load(checked(context, builder, array, values[0], values[1], LANES), align=1)
+        both = [
+            builder.bitcast(x, few_singles.vector) for x in (words, builder.shl(words, BITS(16)))
+        ]
+        return context.make_tuple(builder, pair, both)
 
-    return singles(singles, lanes), emit
+    return pair(array, types.int64), emit
 
 
 @intrinsic
 def negative_lanes(_: Any, value: Any) -> Any:
-    """A number made of the sign bits of the first eight singles."""
+    """A number made of the lanes' sign bits."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         bits = builder.bitcast(values[0], BITS)
-        first = pick(builder, bits, bits, range(LANES))
-        return _as_number(builder, builder.icmp_signed("<", first, first.type(None)))
+        return _as_number(builder, builder.icmp_signed("<", bits, BITS(None)))
 
-    return types.int64(singles), emit
+    return types.int64(few_singles), emit
+
+
+@intrinsic
+def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
+    """sums + left * right, fused where that is faster. For estimates, never for an update of w."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        name = f"llvm.fmuladd.v{sums.vector.count}{sums.vector.element.intrinsic_name}"
+        return call(builder, name, sums.vector, *values[1:], values[0])
+
+    return sums(sums, left, right), emit
 
 
 @intrinsic

@@ -11,6 +11,7 @@ import numpy as np
 from backends.numba_backend.compiling import inlined, with_methods
 from backends.numba_backend.lanes import (
     LANES,
+    add_product,
     hidden,
     load,
     load_some,
@@ -98,10 +99,10 @@ def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int) -> Any:
     sums, other, k = load(x, start) * load(w, 0), spread(-0.0), LANES
     while k < last:
         fetch_line(x, upcoming, rows.stride, k)
-        sums, other = other + load(x, start + k) * load(w, k), sums
+        sums, other = add_product(other, load(x, start + k), load(w, k)), sums
         k = hidden(k + LANES)
     fetch_line(x, upcoming, rows.stride, last)
-    return sums + (other + load_some(x, start + last, rows.width - last) * load(w, last))
+    return sums + add_product(other, load_some(x, start + last, rows.width - last), load(w, last))
 
 
 @inlined

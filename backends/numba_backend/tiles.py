@@ -15,18 +15,18 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 from backends.numba_backend.compiling import inlined, with_methods
 from backends.numba_backend.lanes import (
     LANES,
-    SHORT_LANES,
+    add_product,
     hidden,
     load,
-    load_halves,
+    load_pair,
     load_some,
+    narrowed,
     negative_lanes,
     prefetch,
     prefetch_close,
-    slide,
     spread,
     store,
-    store_halves,
+    store_pair,
     totals,
 )
 from backends.numba_backend.rows import CACHE_LINE, NO_ROW, aligned, length, padded
@@ -48,15 +48,16 @@ class Tiles(NamedTuple):
 
     def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
         state, is_sweeping, last = learner.state, cursor.is_sweeping, len(learner.y) - LANES
-        margins = spread(np.float32(0))  # lower bounds, for this tile and the next
+        ahead = narrowed(spread(0.0))
         # The first round has no rows of its own, and only scores the tile that holds `start`.
         first = (start & -LANES) - LANES
         while start < stop:
             following = min(first + LANES, last)  # the last tile overlaps the one before it
-            for offset in range(0, 2 * SHORT_LANES * LANES, CACHE_LINE):
-                prefetch_close(self.effects, first * SHORT_LANES, EFFECT_BYTES_AHEAD + offset)
+            for offset in range(0, 4 * LANES * LANES, CACHE_LINE):
+                prefetch_close(self.effects, first * LANES, EFFECT_BYTES_AHEAD + offset)
             scored = _margins(learner, following, learner.w, state.b)
-            margins = slide(margins, scored - spread(DOUBTS * state.doubt + LEAST))
+            # Lower bounds on the margins of this tile and the next.
+            margins, ahead = ahead, narrowed(scored - spread(DOUBTS * state.doubt + LEAST))
             unseen = -1 << (start - first)
             while True:
                 suspects = negative_lanes(margins) & unseen
@@ -70,7 +71,8 @@ class Tiles(NamedTuple):
                     if is_sweeping:
                         if not self.is_known[np.uint64(i)]:
                             _learn_effect(self, learner, i, hidden(first), hidden(following))
-                        margins = margins + load_halves(self.effects, i * SHORT_LANES)
+                        here, there = load_pair(self.effects, i * LANES)
+                        margins, ahead = margins + here, ahead + there
                 if learner.has_overspent():
                     return int(i + 1)
             start, first = max(start, first + LANES), following
@@ -86,7 +88,7 @@ def can_train(problem: Problem) -> bool:
 
 
 def tiles_for(n: int, d: int) -> Tiles:
-    return Tiles(aligned(n * SHORT_LANES, np.uint16), np.zeros(n, np.bool_), padded(d))
+    return Tiles(aligned(n * LANES, np.uint32), np.zeros(n, np.bool_), padded(d))
 
 
 @inlined
@@ -104,7 +106,8 @@ def _margins(learner: Any, i: int, w: Floats, b: float) -> Any:
     while k < last:
         for r in range(LANES):
             prefetch(x, start + (LANES + k + r) * LANES, ROW_BYTES_AHEAD)
-            sums = tuple_setitem(sums, r, sums[r] + load(x, start + r * stride + k) * load(w, k))
+            part = load(x, start + r * stride + k)
+            sums = tuple_setitem(sums, r, add_product(sums[r], part, load(w, k)))
         k = hidden(k + LANES)
     return load(learner.y, i) * (totals(sums) + spread(b))
 
@@ -118,10 +121,10 @@ def _learn_effect(tiles: Tiles, learner: Any, i: int, first: int, following: int
         k = hidden(k + LANES)
     learner.rows.add(i, step, change)
     doubt = learner.rounding * length(change, 0, len(change)) * learner.radius
-    effect = spread(np.float32(0))
+    here = there = narrowed(spread(0.0))
     for tile in (first, following):
         added = _margins(learner, tile, change, step * learner.bias_rate)
         shortfall = abs(added) * spread(SHORTFALL) + spread(DOUBTS * doubt + LEAST)
-        effect = slide(effect, added - shortfall)
-    store_halves(tiles.effects, i * SHORT_LANES, effect)
+        here, there = there, narrowed(added - shortfall)
+    store_pair(tiles.effects, i * LANES, here, there)
     tiles.is_known[i] = True
