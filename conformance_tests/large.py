@@ -130,7 +130,7 @@ def whole_but_inexact() -> Problem:
 def absorbed_alphas() -> Problem:
     """In the dual's sum, a late update on an early row absorbs 200 earlier ones on later rows."""
     X = [0, -(2.0**30), 2.0**-29] + [-0.9 * 2.0**-24, 0] * 200
-    return Problem(np.array(X)[:, None], [1, 1, 1] + [-1, 1] * 200, max_epochs=2)
+    return Problem(np.array(X)[:, None], [1, 1, 1] + [-1, 1] * 200, "dual", max_epochs=2)
 
 
 def whole_but_for_one_value() -> Problem:
@@ -156,16 +156,20 @@ PRIMAL: list[Callable[[], Problem]] = [
     slow_turn,
     rounded_the_wrong_way,
     often_rounded_the_wrong_way,
-    updated_the_wrong_way,
-    absorbed_late,
-    absorbed_after_its_neighbour,
-    just_overturned,
     noisy_and_narrow,
-    noisy,
-    noisy_and_huge,
-    noisy_and_minute,
     nearly_separated,
     grown_then_tied,
     buried_ties,
 ]
-BOTH_FORMS: list[Callable[[], Problem]] = [long_and_tied, whole_but_inexact, absorbed_alphas]
+BOTH_FORMS: list[Callable[[], Problem]] = [long_and_tied, whole_but_inexact]
+# These count on their own form and on the order of a sweep.
+AS_BUILT: list[Callable[[], Problem]] = [
+    updated_the_wrong_way,
+    absorbed_late,
+    absorbed_after_its_neighbour,
+    just_overturned,
+    noisy,
+    noisy_and_huge,
+    noisy_and_minute,
+    absorbed_alphas,
+]

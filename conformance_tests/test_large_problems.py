@@ -22,6 +22,13 @@ def test_shortcut(backend, build, form, rule):
 
 
 @checks("SHORTCUTS")
+@pytest.mark.parametrize("build", large.AS_BUILT)
+def test_shortcut_of_a_sweep(backend, build):
+    problem = build()
+    assert_untraced(backend, problem, assert_trace(backend, problem))
+
+
+@checks("SHORTCUTS")
 def test_whole_but_for_one_value(backend):
     assert_trace(backend, large.whole_but_for_one_value())
 

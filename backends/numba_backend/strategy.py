@@ -51,7 +51,7 @@ def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str
 
 def tiles_pay(d: int, is_far: bool, rate: float, passes: float) -> bool:
     saved, learning = 19 * rate + (-d / 6 if is_far else 0.7), rate * (30 + 5 * d)
-    return d <= (24 if is_far else 64) and saved * passes > learning
+    return d <= (28 if is_far else 64) and saved * passes > learning
 
 
 class Strategy:
