@@ -53,7 +53,7 @@ def test_averaged_is_the_plain_mean(form, rule, settings):
         np.testing.assert_allclose(first.alpha * problem.y @ problem.X, first.w, rtol=0, atol=1e-12)
 
 
-@pytest.mark.checks("AVERAGED", "INPUT-TYPES")
+@pytest.mark.checks("AVERAGED")
 @pytest.mark.parametrize("d", [1, 2])
 def test_the_average_does_not_depend_on_how_x_is_stored(d):
     table, y = dense(300_000, 3, noise=0.5)
