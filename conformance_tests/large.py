@@ -80,16 +80,39 @@ def just_overturned() -> Problem:
     return _after_many_rows(np.array([[1, 0], [-2.0057, 1]]), [1, 1], np.array([0, 1.005]), -1e-30)
 
 
-def _noisy(width: int, scale: float = 1.0, eta: float = 1.0) -> Problem:
+def _after_many_mistakes(rows: Floats, labels: list[int], w0: Floats) -> Problem:
+    """Every third row before these is a mistake that moves only b, between -1 and 1."""
+    X = np.vstack([np.zeros((8412, len(w0))), rows, np.zeros((20, len(w0)))])
+    y = [1, 1, 1, -1, -1, -1] * 1402 + labels + [-1] * 20
+    return Problem(X, y, eta=2, w0=w0, b0=-1, max_epochs=1)
+
+
+def absorbed_among_mistakes() -> Problem:
+    """A row whose ordered score is 0, met by a search that expects frequent updates."""
+    shape = absorbed("", 24).problem.w0
+    return _after_many_mistakes(shape[None] / 1024, [1], shape * 1024)
+
+
+def grown_among_mistakes() -> Problem:
+    """The same, with a w that was zero until the row before."""
+    shape = absorbed("", 24).problem.w0
+    return _after_many_mistakes(np.array([shape, -shape / 2]), [1, -1], 0 * shape)
+
+
+def _noisy(width: int, scale: float = 1.0, eta: float = 1.0, noise: float = 0.15) -> Problem:
     random = np.random.default_rng(width)
     X = random.normal(size=(403, width))
-    y = np.where((X[:, 0] > 0) ^ (random.random(len(X)) < 0.15), 1, -1)
+    y = np.where((X[:, 0] > 0) ^ (random.random(len(X)) < noise), 1, -1)
     return Problem(X * scale, y, eta=eta, max_epochs=32)
 
 
 def noisy_and_narrow() -> Problem:
     """An ordinary long run, in which every third row is a mistake."""
     return _noisy(3)
+
+
+def noisy_in_a_plane() -> Problem:
+    return _noisy(2)
 
 
 def noisy() -> Problem:
@@ -104,6 +127,19 @@ def noisy_and_huge() -> Problem:
 def noisy_and_minute() -> Problem:
     """Scores too small for binary32."""
     return _noisy(5, eta=2.0**-170)
+
+
+def slightly_noisy() -> Problem:
+    """The last three again, for searches that suit fewer updates."""
+    return _noisy(9, noise=0.03)
+
+
+def slightly_noisy_and_huge() -> Problem:
+    return _noisy(5, scale=8e18, noise=0.03)
+
+
+def slightly_noisy_and_minute() -> Problem:
+    return _noisy(5, eta=2.0**-170, noise=0.03)
 
 
 def nearly_separated() -> Problem:
@@ -157,6 +193,7 @@ PRIMAL: list[Callable[[], Problem]] = [
     rounded_the_wrong_way,
     often_rounded_the_wrong_way,
     noisy_and_narrow,
+    noisy_in_a_plane,
     nearly_separated,
     grown_then_tied,
     buried_ties,
@@ -168,8 +205,13 @@ AS_BUILT: list[Callable[[], Problem]] = [
     absorbed_late,
     absorbed_after_its_neighbour,
     just_overturned,
+    absorbed_among_mistakes,
+    grown_among_mistakes,
     noisy,
     noisy_and_huge,
     noisy_and_minute,
+    slightly_noisy,
+    slightly_noisy_and_huge,
+    slightly_noisy_and_minute,
     absorbed_alphas,
 ]

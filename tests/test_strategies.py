@@ -13,6 +13,8 @@ from conformance_tests import large
 from conformance_tests.checking import assert_untraced
 from perceptron_lab.bench.workloads import dense
 
+SEARCHES = ("rows", "narrow", "rehearsal", "tiles")
+
 
 @pytest.fixture
 def used(monkeypatch):
@@ -32,8 +34,9 @@ def used(monkeypatch):
     [
         (large.slow_turn, ("screen", "Screen")),
         (large.often_rounded_the_wrong_way, ("deferred", "RowByRow")),
-        (large.noisy_and_narrow, ("plain", "Narrow")),
-        (large.noisy, ("plain", "Tiles")),
+        (large.noisy_in_a_plane, ("plain", "Narrow")),
+        (large.grown_among_mistakes, ("plain", "Rehearsal")),
+        (large.just_overturned, ("plain", "Tiles")),
     ],
 )
 def test_the_suite_reaches_each_strategy(used, build, expected):
@@ -55,7 +58,8 @@ def test_only_small_whole_numbers_are_packed(used, form, last, is_packed):
 def test_each_kind_of_array_with_each_strategy_that_it_can_meet(used, kind):
     """A kernel is compiled for each pair, so each pair can fail to compile."""
     for d, noise, rule in (
-        (3, 0.2, "sweep"),
+        (2, 0.2, "sweep"),
+        (12, 0.02, "sweep"),
         (12, 0.2, "sweep"),
         (300, 0, "shuffle"),
         (300, 0.2, "sweep"),
@@ -80,6 +84,14 @@ def test_a_copy_that_decides_little_is_given_up(used):
     problem = problem.replace(y=np.where((X[:, 1:].sum(axis=1) > 0) ^ (X[:, 1] > 1.5), 1, -1))
     assert backends.train(problem, "numba") == backends.train(problem, "numpy")
     assert used[0][0] == "deferred" and used[-1][0] == "plain"
+
+
+@pytest.mark.parametrize(("values", "is_rehearsed"), [(2, False), (1000, True)])
+def test_frequent_ties_rule_out_a_rehearsal(used, values, is_rehearsed):
+    random = np.random.default_rng(0)
+    X, y = random.integers(values, size=(20_000, 3)), random.choice([1, -1], 20_000)
+    backends.train(spec.Problem(X, y, rule="shuffle", max_epochs=3), "numba")
+    assert (("plain", "Rehearsal") in used) == is_rehearsed
 
 
 def peak_memory(call):
@@ -138,22 +150,24 @@ def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, se
         "MOST_VALUES": 20_000,
         "SMALLEST_COPIED": 1,
         "reading_times": lambda *_: dict(zip(ways, random.random(4)), copying=0),
-        "tiles_pay": lambda *_: random.random() < 0.7,
+        "search_times": lambda *_: dict(zip(SEARCHES, random.random(len(SEARCHES)))),
     }.items():
         monkeypatch.setattr(strategy, name, value)
     for _ in range(60):
         problem = extreme_problem(random)
         expected = backends.train(problem, "python", trace=True)
         assert spec.first_difference(expected, backends.train(problem, "numba", trace=True)) is None
-        assert backends.train(problem, "numba").result() == expected.result()
-    assert {way for way, _ in used} == set(ways) and ("plain", "Tiles") in used
+        assert_untraced(backends.load("numba"), problem, expected)
+    assert {way for way, _ in used} == set(ways)
+    assert {search for _, search in used} >= {"Narrow", "Rehearsal", "Tiles"}
 
 
-def test_a_tile_allows_for_the_duals_sum_over_all_rows(monkeypatch):
+@pytest.mark.parametrize("search", ["tiles", "rehearsal"])
+def test_looking_ahead_allows_for_the_duals_sum_over_all_rows(monkeypatch, search):
     """An update on row 1 has no effect on row 2's exact margin. But it comes first in the
     contract's sum, where it absorbs the many tiny terms that made row 2 right."""
     monkeypatch.setattr(strategy, "FIRST_ROWS", 5)
-    monkeypatch.setattr(strategy, "tiles_pay", lambda *_: True)
+    monkeypatch.setattr(strategy, "search_times", lambda *_: {search: 1})
     tiny = 0.9 * 2.0**-54
     X = np.array([tiny, -1, 1] + [-tiny, 0] * 800 + [0])[:, None]
     problem = spec.Problem(X, [1, 1, 1] + [-1, 1] * 800 + [-1], "dual", max_epochs=2)

@@ -11,9 +11,9 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 NUMPY = "backends/numpy_backend.py"
-COARSE, DEFERRED, LEARNERS, PACKING, SCREEN, TILES = (
+COARSE, DEFERRED, LEARNERS, PACKING, REHEARSAL, SCREEN, TILES = (
     f"backends/numba_backend/{name}.py"
-    for name in ("coarse", "deferred", "learners", "packing", "screen", "tiles")
+    for name in ("coarse", "deferred", "learners", "packing", "rehearsal", "screen", "tiles")
 )
 
 # The file, what is in it, what replaces that, and the tests that must then fail.
@@ -27,7 +27,9 @@ WEAKENED = {
     ),
     "numpy-underflow": ("spec/rows.py", "1.001 + 1e-150", "1.001", "absorbed-tiny-row"),
     "numba-primal": (LEARNERS, "= ROUNDING * (longest", "= ROUNDING / 16 * (longest", "absorbed"),
-    "numba-growth": (LEARNERS, "doubt += abs(step)", "doubt += 0 * abs(step)", "grown"),
+    "numba-growth": (LEARNERS, "(self, abs(step))", "(self, 0.0)", "grown_then"),
+    "numba-rehearsed": (REHEARSAL, "DOUBTS = 4", "DOUBTS = 1 / 32", "absorbed_among"),
+    "numba-allowed": (LEARNERS, "(self, steps)", "(self, 0.0)", "grown_among"),
     "numba-dual": (
         LEARNERS,
         "state.error + ROUNDING / 2 * roundings",
@@ -42,7 +44,7 @@ WEAKENED = {
         "state.doubt = 0 * (len",
         "given_gram",
     ),
-    "numba-swing": (LEARNERS, "len(self.y) * swung", "len(self.y) * swung / 16", "absorbed_alphas"),
+    "numba-swing": (LEARNERS, "len(dual.y) * swung", "len(dual.y) * swung / 16", "absorbed_alphas"),
     "numba-copy": (COARSE, "0.51 * math", "0.2 * math", "rounded_the and not often"),
     "numba-draft": (
         DEFERRED,
@@ -55,8 +57,8 @@ WEAKENED = {
     "numba-tile": (TILES, "DOUBTS * state.doubt", "state.doubt / 16", "absorbed_late"),
     "numba-effect": (TILES, "DOUBTS * doubt +", "doubt / 32 +", "its_neighbour"),
     "numba-cut": (TILES, "= 0.008,", "= 0.002,", "just_overturned"),
-    "numba-overflow": (TILES, "RADIUS = 1e15", "RADIUS = 1e50", "noisy_and_huge"),
-    "numba-least": (TILES, ", 1e-37", ", 0.0", "noisy_and_minute"),
+    "numba-overflow": (TILES, "RADIUS = 1e15", "RADIUS = 1e50", "slightly_noisy_and_huge"),
+    "numba-least": (TILES, ", 1e-37", ", 0.0", "slightly_noisy_and_minute"),
     "numba-slack": (SCREEN, "longest * drift", "longest * drift / 2", "slow_turn"),
 }
 

@@ -38,6 +38,7 @@ STATE = np.dtype(
         ("doubt", "f8"),
         ("scale", "f8"),  # the draft is (w, b) times this, which keeps it within 32 bits
         ("queued", "i8"),
+        ("ties", "i8"),
         ("budget", "i8"),
     ]
 )

@@ -31,6 +31,26 @@ def pick(builder: Any, left: Any, right: Any, places: Any) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(INT32, len(places))(list(places)))
 
 
+def merged(builder: Any, left: Any, right: Any, places: Any, gap: int) -> Any:
+    """The lanes at these places, each plus the lane a gap further on."""
+    others = [place + gap for place in places]
+    return builder.fadd(pick(builder, left, right, places), pick(builder, left, right, others))
+
+
+def folded(builder: Any, vector: Any, count: int) -> Any:
+    """One half added to the other, until `count` lanes are left."""
+    while (half := vector.type.count // 2) >= count:
+        vector = merged(builder, vector, vector, range(half), half)
+    return vector
+
+
+def add_product(builder: Any, sums: Any, left: Any, right: Any) -> Any:
+    kind = sums.type
+    is_vector = isinstance(kind, ir.VectorType)
+    name = f"v{kind.count}{kind.element.intrinsic_name}" if is_vector else kind.intrinsic_name
+    return call(builder, f"llvm.fmuladd.{name}", kind, left, right, sums)
+
+
 def address(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
     """A pointer to `count` values from `array[start]` on."""
     data = context.make_array(kind)(context, builder, array).data
@@ -48,6 +68,19 @@ def check_bounds(context: Any, builder: Any, kind: Any, array: Any, start: Any, 
 def checked(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
     check_bounds(context, builder, kind, array, start, INT64(count))
     return address(context, builder, kind, array, start, count)
+
+
+def load_first(
+    context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any, size: int
+) -> Any:
+    """A vector of `size`: `count` values from `array[start]` on, and then zeros."""
+    check_bounds(context, builder, kind, array, start, count)
+    place = address(context, builder, kind, array, start, size)
+    vector = place.type.pointee
+    numbers = ir.VectorType(INT64, size)(list(range(size)))
+    mask = builder.icmp_signed("<", numbers, repeat(builder, count, size))
+    name = f"llvm.masked.load.v{size}{vector.element.intrinsic_name}.p0"
+    return call(builder, name, vector, place, INT32(1), mask, vector(None))
 
 
 def widened(builder: Any, vector: Any, dtype: Any, wanted: Any) -> Any:

@@ -18,6 +18,7 @@ LANES = 8
 SHORT_LANES = 16
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 BITS = ir.VectorType(INT32, LANES)
+ALTERNATE, IN_PAIRS = (0, 8, 2, 10, 4, 12, 6, 14), (0, 1, 4, 5, 8, 9, 12, 13)  # places in two sets
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -63,13 +64,7 @@ def load_some(_: Any, array: Any, start: Any, count: Any) -> Any:
     """`array[start : start + count]` and then zeros. Nothing past them is read."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        emitting.check_bounds(context, builder, array, *values)
-        address = emitting.address(context, builder, array, values[0], values[1], LANES)
-        vector = address.type.pointee
-        numbers = ir.VectorType(INT64, LANES)(list(range(LANES)))
-        mask = builder.icmp_signed("<", numbers, repeat(builder, values[2], LANES))
-        name = f"llvm.masked.load.v{LANES}{vector.element.intrinsic_name}.p0"
-        loaded = call(builder, name, vector, address, INT32(1), mask, vector(None))
+        loaded = emitting.load_first(context, builder, array, *values, LANES)  # type: ignore[call-arg]
         return emitting.widened(builder, loaded, array.dtype, VECTOR)
 
     return lanes(array, types.int64, types.int64), emit
@@ -141,10 +136,9 @@ def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
     """sums + left * right, fused where that is faster. For estimates, never for an update of w."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        name = f"llvm.fmuladd.v{sums.vector.count}{sums.vector.element.intrinsic_name}"
-        return call(builder, name, sums.vector, *values[1:], values[0])
+        return emitting.add_product(builder, *values)
 
-    return sums(sums, left, right), emit
+    return sums(sums, sums, sums), emit
 
 
 @intrinsic
@@ -152,29 +146,33 @@ def total(_: Any, value: Any) -> Any:
     """The sum of the lanes, by halves: not in the contract's order."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vector = values[0]
-        while half := vector.type.count // 2:
-            halves = (pick(builder, vector, vector, range(k, k + half)) for k in (0, half))
-            vector = builder.fadd(*halves)
-        return builder.extract_element(vector, INT32(0))
+        return builder.extract_element(emitting.folded(builder, values[0], 1), INT32(0))
 
     return value.dtype(value), emit
 
 
 @intrinsic
+def two_totals(_: Any, left: Any, right: Any) -> Any:
+    """The `total` of each, for little more than the price of one."""
+    pair = types.UniTuple(types.float64, 2)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        both = emitting.folded(builder, emitting.merged(builder, *values, ALTERNATE, 1), 2)  # type: ignore[call-arg]
+        parts = [builder.extract_element(both, INT32(k)) for k in (0, 1)]
+        return context.make_tuple(builder, pair, parts)
+
+    return pair(lanes, lanes), emit
+
+
+@intrinsic
 def totals(_: Any, values: Any) -> Any:
     """The `total` of each of eight sets of lanes, side by side."""
-    # Each round adds the lanes at these places to those a gap away, and halves the sets.
-    rounds = [((0, 8, 2, 10, 4, 12, 6, 14), 1), *[((0, 1, 4, 5, 8, 9, 12, 13), 2)] * 2]
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         sets = cgutils.unpack_tuple(builder, values[0])
-        for places, gap in rounds:
-            others = [place + gap for place in places]
-            sets = [
-                builder.fadd(pick(builder, left, right, places), pick(builder, left, right, others))
-                for left, right in zip(sets[::2], sets[1::2])
-            ]
+        for places, gap in ((ALTERNATE, 1), (IN_PAIRS, 2), (IN_PAIRS, 2)):
+            pairs = zip(sets[::2], sets[1::2])
+            sets = [emitting.merged(builder, left, right, places, gap) for left, right in pairs]
         return sets[0]
 
     return lanes(values), emit

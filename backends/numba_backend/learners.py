@@ -24,7 +24,7 @@ from backends.numba_backend.rows import (
 )
 from spec import Problem
 from spec.arithmetic import ROUNDING, UNDERFLOW
-from spec.arrays import Floats
+from spec.arrays import Array, Floats
 from spec.rows import longest_row
 
 UPDATES_UNMEASURED = 64  # by the dual, before it measures its shadow again
@@ -41,6 +41,7 @@ STATE = np.dtype(
         ("first_reach", "f8"),  # the reach when this climb began
         ("swing", "f8"),  # no less than how far the shadow has strayed since
         ("updates", "i8"),
+        ("ties", "i8"),  # scores in doubt since someone last reset this
         ("is_whole", "i8"),  # 1 if X holds only integers, -1 if not, 0 until someone asks
         ("budget", "i8"),  # rows to score before Python gets its turn
     ]
@@ -68,7 +69,17 @@ class Primal(NamedTuple):
         step = self.steps[np.uint64(i)]
         self.rows.add(i, step, self.w)
         self.state.b += step * self.bias_rate
-        self.state.doubt += abs(step) * (self.rounding * self.radius * self.radius)
+        _allow_for_steps(self, abs(step))
+
+    def allow_for(self, rows: Array, start: int, stop: int) -> None:
+        """Raise the bound for updates on `rows[start:stop]`, whether or not they are then made."""
+        steps = 0.0
+        for k in range(start, stop):
+            steps += abs(self.steps[np.uint64(rows[np.uint64(k)])])
+        _allow_for_steps(self, steps)
+
+    def record(self, i: int) -> None:
+        """The rest of an update that has been allowed for, and added to w and b."""
 
     def error(self) -> float:
         return float(self.state.doubt / self.radius)
@@ -82,6 +93,11 @@ class Primal(NamedTuple):
 
     def pause(self, is_over: bool) -> None:
         pass
+
+
+@inlined
+def _allow_for_steps(primal: Primal, steps: float) -> None:
+    primal.state.doubt += steps * (primal.rounding * primal.radius * primal.radius)
 
 
 @inlined
@@ -120,25 +136,20 @@ class LinearDual(NamedTuple):
         return _dual_margin(self, i, fast)
 
     def update(self, i: int) -> None:
-        state, rows, row = self.state, self.rows, np.uint64(i)
-        size = length(rows.values, i * rows.stride, rows.width)
-        moved = self.eta * size
-        rows.add(i, self.steps[row], self.w)
-        self.alpha[row] += self.eta
-        state.b += self.steps[row]
-        if i <= state.last_row:
-            state.first_reach, state.swing = state.reach, 0.0
-        state.last_row = i
-        state.updates += 1
-        state.mass += moved
-        state.reach += moved
-        swung = max(0.0, min(moved, state.first_reach + state.reach - state.swing))
-        state.swing += swung
-        sums = len(self.y) * swung + (2 * rows.width + 3) * moved
-        roundings = sums + self.alpha[row] * size + state.reach
-        _set_error(self, state.error + ROUNDING / 2 * roundings)
-        if state.updates % UPDATES_UNMEASURED == 0:
+        _allow_for_row(self, i)
+        self.rows.add(i, self.steps[np.uint64(i)], self.w)
+        self.state.b += self.steps[np.uint64(i)]
+        self.record(i)
+        if self.state.updates % UPDATES_UNMEASURED == 0:
             self.resume()
+
+    def allow_for(self, rows: Array, start: int, stop: int) -> None:
+        for k in range(start, stop):
+            _allow_for_row(self, rows[np.uint64(k)])
+
+    def record(self, i: int) -> None:
+        self.alpha[np.uint64(i)] += self.eta
+        self.state.updates += 1
 
     def has_overspent(self) -> bool:
         """One contract's score can cost as much as an epoch."""
@@ -154,6 +165,23 @@ class LinearDual(NamedTuple):
     def pause(self, is_over: bool) -> None:
         if is_over:
             _rebuild_shadow(self)
+
+
+@inlined
+def _allow_for_row(dual: LinearDual, i: int) -> None:
+    state, rows = dual.state, dual.rows
+    size = length(rows.values, i * rows.stride, rows.width)
+    moved = dual.eta * size
+    if i <= state.last_row:
+        state.first_reach, state.swing = state.reach, 0.0
+    state.last_row = i
+    state.mass += moved
+    state.reach += moved
+    swung = max(0.0, min(moved, state.first_reach + state.reach - state.swing))
+    state.swing += swung
+    sums = len(dual.y) * swung + (2 * rows.width + 3) * moved
+    roundings = sums + (dual.alpha[np.uint64(i)] + dual.eta) * size + state.reach
+    _set_error(dual, state.error + ROUNDING / 2 * roundings)
 
 
 @apart

@@ -2,7 +2,8 @@
 
 Every choice makes the same updates, so a poor estimate costs only time. The estimates are in
 nanoseconds a row, fitted to timings of each choice. `rate` is the share of the rows visited lately
-that were mistakes, and `passes` how many more times the run may go over all the rows.
+that were mistakes, `ties` the share whose score was in doubt, and `passes` how many more times the
+run may go over all the rows.
 """
 
 import math
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from backends.numba_backend import narrow, tiles
+from backends.numba_backend import narrow, rehearsal, tiles
 from backends.numba_backend.coarse import Coarse, coarse_copy
 from backends.numba_backend.deferred import deferred
 from backends.numba_backend.learners import learner_for
@@ -39,7 +40,7 @@ def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str
     """For each way to read rows of d values, and for copying."""
     read = 0.34 if size > FAR else 0.2 if size > FAR / 2 else 0.13
     wait = min(d, 30) / 2 if is_shuffled and size > FAR else 0
-    arithmetic = 2 + 0.12 * d + rate * (32 + 0.1 * d)
+    arithmetic = _row_by_row(d, rate)
     return {
         "plain": wait + max(arithmetic, (read + 0.15 * rate) * d),
         "packed": 6 + arithmetic,
@@ -49,9 +50,19 @@ def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str
     }
 
 
-def tiles_pay(d: int, is_far: bool, rate: float, passes: float) -> bool:
-    saved, learning = 19 * rate + (-d / 6 if is_far else 0.7), rate * (30 + 5 * d)
-    return d <= (28 if is_far else 64) and saved * passes > learning
+def search_times(d: int, is_far: bool, rate: float, ties: float, passes: float) -> dict[str, float]:
+    """For each way to find the mistakes among rows that are read as they are."""
+    learning = rate * (30 + 5 * d) / max(passes, 0.01)
+    return {
+        "rows": _row_by_row(d, rate),
+        "narrow": 4.1,
+        "rehearsal": 4.6 + 0.12 * d + 2 * rate + 120 * ties,
+        "tiles": _row_by_row(d, rate) - 19 * rate + (d / 6 if is_far else -0.7) + learning,
+    }
+
+
+def _row_by_row(d: int, rate: float) -> float:
+    return 2 + 0.12 * d + rate * (32 + 0.1 * d)
 
 
 class Strategy:
@@ -81,6 +92,7 @@ class Strategy:
         epoch, position = int(cursor["epoch"]), int(cursor["position"])
         visited, mistakes = int(cursor["visited"]), int(cursor["mistakes"])
         rate = (mistakes - self.mistakes) / (visited - self.visited)
+        ties, self.real.state["ties"] = self.real.state["ties"] / (visited - self.visited), 0
         if self.copy:
             failures, self.copy.failures[0] = self.copy.failures[0], 0
             if failures > 16 + (visited - self.visited) / 5:  # too coarse for this data
@@ -91,7 +103,7 @@ class Strategy:
         if self._may_copy():
             self._choose_reading(rate, passes)
         if self.way != "screen":
-            self.search = self._best_search(rate, passes)
+            self.search = self._best_search(rate, ties, passes)
 
     def _allow(self, values: int) -> None:
         self.allowed = TURN if self.takes_turns else values
@@ -134,19 +146,26 @@ class Strategy:
                 self.learner = deferred(learner, self.copy)
         return True
 
-    def _best_search(self, rate: float, passes: float) -> Any:
+    def _best_search(self, rate: float, ties: float, passes: float) -> Any:
         problem, d, size = self.problem, self.width, self.problem.n_rows * self.width
         is_sparse, is_far = isinstance(problem.X, SparseRows), size > FAR and self.way == "plain"
         is_scattered = size > NEAR and (is_sparse or problem.rule == "shuffle")
-        # The processor fetches rows in order by itself, but not during a long update.
-        is_fetched = is_scattered or self.way == "deferred" or (is_far and d > 64 and rate > BUSY)
+        # The processor fetches rows in order by itself, but loses its lead at each wrong guess.
+        is_interrupted = is_far and rate > BUSY and rehearsal.WIDEST < d <= 512
+        is_fetched = is_scattered or is_interrupted or self.way == "deferred"
         plain = RowByRow(max(4, min(4096 // d, 32))) if is_fetched else UNFETCHED
         if is_sparse or self.way != "plain":
             return plain
-        if rate > BUSY and d <= narrow.WIDEST and narrow.can_train(problem):
-            return narrow.Narrow(plain)
-        if self.takes_turns or not tiles.can_train(problem):  # tiles too would be one set a class
-            return plain
-        if isinstance(self.search, tiles.Tiles):  # their effects are learnt already
-            return self.search if tiles_pay(d, is_far, rate, math.inf) else plain
-        return tiles.tiles_for(*problem.X.shape) if tiles_pay(d, is_far, rate, passes) else plain
+        has_tiles = isinstance(self.search, tiles.Tiles)  # then their effects are learnt already
+        times = search_times(d, is_far, rate, ties, math.inf if has_tiles else passes)
+        for name in sorted(times, key=times.__getitem__):
+            if name == "rows":
+                break
+            if name == "narrow" and narrow.can_train(problem):
+                return narrow.Narrow(plain)
+            if name == "rehearsal" and rehearsal.can_train(problem):
+                return rehearsal.rehearsal_for(d, plain.ahead or 4096 // d)
+            # Classes that take turns would need a set of tiles each.
+            if name == "tiles" and tiles.can_train(problem) and not self.takes_turns:
+                return self.search if has_tiles else tiles.tiles_for(*problem.X.shape)
+        return plain

@@ -34,6 +34,7 @@ from backends.numba_backend.visiting import Lists, deal_with, is_mistake
 from spec import Problem
 from spec.arrays import Array, Floats
 
+WIDEST = 64
 LARGEST_RADIUS = 1e15  # beyond this, effects could overflow 32 bits
 SHORTFALL, LEAST = 0.008, 1e-37  # more than a number loses when it is cut to 16 bits
 DOUBTS = 16  # allows for the rounding of the updates since a margin was scored
@@ -84,7 +85,8 @@ class Tiles(NamedTuple):
 
 def can_train(problem: Problem) -> bool:
     is_in_file_order = problem.rule in ("sweep", "random") and len(problem.order) == problem.n_rows
-    return is_in_file_order and problem.n_rows >= LANES and problem.radius < LARGEST_RADIUS
+    has_the_shape = problem.n_rows >= LANES and problem.n_features <= WIDEST
+    return is_in_file_order and has_the_shape and problem.radius < LARGEST_RADIUS
 
 
 def tiles_for(n: int, d: int) -> Tiles:

@@ -43,7 +43,10 @@ def is_mistake(learner: Any, i: int, upcoming: int) -> bool:
     margin = learner.fast_margin(i, upcoming)
     if margin > learner.state.doubt:
         return False
-    return bool(margin < -learner.state.doubt or learner.contract_margin(i, margin) <= 0)
+    if margin < -learner.state.doubt:
+        return True
+    learner.state.ties += 1
+    return bool(learner.contract_margin(i, margin) <= 0)
 
 
 @inlined
