@@ -61,18 +61,22 @@ def test_more_epochs_and_updates_than_16_bits_count(backend):
 
 
 @checks("INPUT-TYPES")
-@pytest.mark.parametrize("layout", ["float32", "column-major", "columns-of-a-table", "mapped"])
+@pytest.mark.parametrize(
+    "layout", ["float32", "column-major", "columns-of-a-table", "mapped", "mapped-column-major"]
+)
 def test_layout(backend, layout, tmp_path):
     """Over a megabyte, since smaller arrays reach a backend already converted."""
     random = np.random.default_rng(4)
     table, y = random.integers(-5, 6, (24, 11001)).astype(float), random.choice([1, -1], 24)
     X = table[:, 1:].copy()
     np.save(tmp_path / "X.npy", X)
+    np.save(tmp_path / "columns.npy", np.asfortranarray(X))
     stored = {
         "float32": X.astype(np.float32),
         "column-major": np.asfortranarray(X),
         "columns-of-a-table": table[:, 1:],
         "mapped": np.load(tmp_path / "X.npy", mmap_mode="r"),
+        "mapped-column-major": np.load(tmp_path / "columns.npy", mmap_mode="r"),
     }[layout]
     expected = reference(any_claimed(backend, X, y))
     assert_trace(backend, any_claimed(backend, stored, y), expected)

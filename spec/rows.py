@@ -17,13 +17,14 @@ SMALL_BYTES = 1 << 20  # converting this little costs less than compiling for on
 
 def checked_rows(X: Any) -> tuple[Rows, float]:
     """X as read-only rows, and a radius that no row's Euclidean length exceeds."""
-    rows = canonical(X) if is_sparse(X) else _row_major(numbers("X", X, 2))
+    rows = canonical(X) if is_sparse(X) else _usable(numbers("X", X, 2))
     n, d = rows.shape
     if n == 0 or d == 0:
         raise InputError(f"X needs at least one row and one feature, but its shape is {(n, d)}")
     values = rows.data if isinstance(rows, SparseRows) else rows
-    if values.dtype == np.float64 and values.flags.c_contiguous:
-        squares = float(np.vdot(values, values))
+    if values.dtype == np.float64 and values.flags.forc:
+        flat = values.ravel("K")
+        squares = float(np.vdot(flat, flat))
         if squares < MAX_VALUE**2 / 2:
             return rows, length_bound(math.sqrt(squares))
     if isinstance(rows, SparseRows):
@@ -38,14 +39,27 @@ def length_bound(length: float) -> float:
     return length * 1.001 + 1e-150
 
 
-def _row_major(array: Array) -> Array:
+def _usable(array: Array) -> Array:
+    if array.dtype == np.bool_ and array.view(np.uint8).max(initial=0) <= 1:  # Pillow's True is 255
+        array = array.view(np.uint8)
     kind = array.dtype
-    usable = kind.isnative and (kind.kind in "iu" or kind in (np.float32, np.float64))
-    if array.nbytes < SMALL_BYTES or not usable:
+    is_readable = kind.isnative and (kind.kind in "iu" or kind in (np.float32, np.float64))
+    if array.nbytes < SMALL_BYTES or not is_readable:
         array = np.ascontiguousarray(array, np.float64)
-    elif array.strides[1] != kind.itemsize or array.strides[0] <= 0 or not array.flags.aligned:
-        array = np.array(array, order="C")
+    elif not is_row_major(array) and not _is_mapped(array):
+        array = np.array(array, order="C")  # scattered rows take several times as long to train on
     return read_only(array)
+
+
+def is_row_major(array: Array) -> bool:
+    return array.strides[1] == array.itemsize and array.strides[0] > 0 and array.flags.aligned
+
+
+def _is_mapped(array: Any) -> bool:
+    """Then it may well be larger than the memory."""
+    return isinstance(array, np.memmap) or (
+        array is not None and _is_mapped(getattr(array, "base", None))
+    )
 
 
 def dense(rows: Rows) -> Array:

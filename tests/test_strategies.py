@@ -36,7 +36,7 @@ def used(monkeypatch):
         (large.often_rounded_the_wrong_way, ("deferred", "RowByRow")),
         (large.noisy_in_a_plane, ("plain", "Narrow")),
         (large.grown_among_mistakes, ("plain", "Rehearsal")),
-        (large.just_overturned, ("plain", "Tiles")),
+        (large.slightly_noisy, ("plain", "Tiles")),
     ],
 )
 def test_the_suite_reaches_each_strategy(used, build, expected):
@@ -54,7 +54,7 @@ def test_only_small_whole_numbers_are_packed(used, form, last, is_packed):
     assert (("packed", "RowByRow") in used) == is_packed
 
 
-@pytest.mark.parametrize("kind", ["f4", "i8", "u1", "columns", "sparse", "sparse-f4"])
+@pytest.mark.parametrize("kind", ["f4", "i8", "u1", "columns", "mapped", "sparse", "sparse-f4"])
 def test_each_kind_of_array_with_each_strategy_that_it_can_meet(used, kind):
     """A kernel is compiled for each pair, so each pair can fail to compile."""
     for d, noise, rule in (
@@ -68,6 +68,9 @@ def test_each_kind_of_array_with_each_strategy_that_it_can_meet(used, kind):
         X = X + 9 if kind == "u1" else X
         if kind == "columns":
             stored = np.hstack([X, X])[:, :d]
+        elif kind == "mapped":
+            np.save(f"{d}{rule}.npy", np.asfortranarray(X))
+            stored = np.load(f"{d}{rule}.npy", mmap_mode="r")
         else:
             stored = (
                 sparse.csr_array(X, dtype=kind[7:] or "f8") if "sparse" in kind else X.astype(kind)

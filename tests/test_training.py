@@ -108,13 +108,26 @@ def test_large_classes_together_equal_alone(data, rule):
 
 @pytest.mark.parametrize("backend", ["numpy", "numba"])
 @pytest.mark.parametrize(
-    ("kind", "form"), [("f8", "primal"), ("f8", "dual"), ("f4", "primal"), ("u1", "primal")]
+    ("kind", "form", "layout"),
+    [
+        ("f8", "primal", "rows"),
+        ("f8", "dual", "rows"),
+        ("f4", "primal", "rows"),
+        ("u1", "primal", "rows"),
+        ("bool", "primal", "rows"),
+        ("f8", "primal", "columns"),
+        ("f8", "dual", "columns"),
+        ("f4", "primal", "columns"),
+        ("f8", "primal", "backwards"),
+    ],
 )
-def test_a_mapped_array_is_not_copied(backend, kind, form):
+def test_a_mapped_array_is_not_copied(backend, kind, form, layout):
     X, y = dense(6000, 400, whole=True)
-    X = X + 9
-    np.save("X.npy", X.astype(kind))
+    X = (X + 9).astype(kind).astype(float)
+    np.save("X.npy", X.astype(kind, order="F" if layout == "columns" else "C"))
     mapped = np.load("X.npy", mmap_mode="r")
+    if layout == "backwards":
+        X, mapped = X[::-1, ::-1], np.asarray(mapped)[::-1, ::-1]
     backends.train(spec.Problem(mapped, y, form, max_epochs=2), backend)  # compiling takes memory
     tracemalloc.start()
     run = backends.train(spec.Problem(mapped, y, form, max_epochs=2), backend)
@@ -122,6 +135,11 @@ def test_a_mapped_array_is_not_copied(backend, kind, form):
     tracemalloc.stop()
     assert peak < mapped.nbytes / 2 + 64 * len(y)
     assert run == backends.train(spec.Problem(X, y, form, max_epochs=2), backend)
+
+
+def test_true_is_one_whatever_its_byte():
+    X = np.full((2000, 600), 255, np.uint8).view(bool)
+    assert backends.train(spec.Problem(X, np.ones(2000))).w.tolist() == [1] * 600
 
 
 def test_sparse_rows_are_never_made_dense():

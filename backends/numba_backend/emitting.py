@@ -9,6 +9,8 @@ from numba import extending, types
 from numba.core import cgutils
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
+# Kernels index any array by one number. In a table its low bits are the column, the rest the row.
+COLUMN_BITS = 32
 
 
 def intrinsic(declaration: Callable[..., Any]) -> Callable[..., Any]:
@@ -53,16 +55,28 @@ def add_product(builder: Any, sums: Any, left: Any, right: Any) -> Any:
 
 def address(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
     """A pointer to `count` values from `array[start]` on."""
-    data = context.make_array(kind)(context, builder, array).data
+    parts = context.make_array(kind)(context, builder, array)
     vector = ir.VectorType(context.get_data_type(kind.dtype), count)
-    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+    if kind.ndim == 1:
+        return builder.bitcast(builder.gep(parts.data, [start]), vector.as_pointer())
+    down, across = map(
+        builder.mul, _cell(builder, start), cgutils.unpack_tuple(builder, parts.strides)
+    )
+    return cgutils.pointer_add(builder, parts.data, builder.add(down, across), vector.as_pointer())
+
+
+def _cell(builder: Any, entry: Any) -> tuple[Any, Any]:
+    return builder.ashr(entry, INT64(COLUMN_BITS)), builder.and_(entry, INT64(2**COLUMN_BITS - 1))
 
 
 def check_bounds(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> None:
     if context.enable_boundscheck:
-        size = context.make_array(kind)(context, builder, array).nitems
-        for index in (start, builder.add(start, builder.sub(count, INT64(1)))):
-            cgutils.do_boundscheck(context, builder, index, size)
+        shape = cgutils.unpack_tuple(
+            builder, context.make_array(kind)(context, builder, array).shape
+        )
+        for entry in (start, builder.add(start, builder.sub(count, INT64(1)))):
+            for index, size in zip([entry] if kind.ndim == 1 else _cell(builder, entry), shape):
+                cgutils.do_boundscheck(context, builder, index, size)
 
 
 def checked(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
@@ -70,16 +84,22 @@ def checked(context: Any, builder: Any, kind: Any, array: Any, start: Any, count
     return address(context, builder, kind, array, start, count)
 
 
-def load_first(
+def load(
     context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any, size: int
 ) -> Any:
     """A vector of `size`: `count` values from `array[start]` on, and then zeros."""
     check_bounds(context, builder, kind, array, start, count)
     place = address(context, builder, kind, array, start, size)
-    vector = place.type.pointee
-    numbers = ir.VectorType(INT64, size)(list(range(size)))
+    vector, numbers = place.type.pointee, ir.VectorType(INT64, size)(list(range(size)))
+    how = "load.{}.p0"
+    if kind.ndim == 2:
+        across = builder.extract_value(context.make_array(kind)(context, builder, array).strides, 1)
+        first = repeat(builder, builder.ptrtoint(place, INT64), size)
+        places = builder.add(first, builder.mul(numbers, repeat(builder, across, size)))
+        place = builder.inttoptr(places, ir.VectorType(vector.element.as_pointer(), size))
+        how = f"gather.{{}}.v{size}p0"
+    name = "llvm.masked." + how.format(f"v{size}{vector.element.intrinsic_name}")
     mask = builder.icmp_signed("<", numbers, repeat(builder, count, size))
-    name = f"llvm.masked.load.v{size}{vector.element.intrinsic_name}.p0"
     return call(builder, name, vector, place, INT32(1), mask, vector(None))
 
 

@@ -47,8 +47,8 @@ def _loader(kind: Lanes) -> Any:
         """As many values from `array[start]` on as there are lanes, of any narrower type."""
 
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            address = checked(context, builder, array, *values, kind.vector.count)  # type: ignore[call-arg]
-            loaded = builder.load(address, align=1)
+            size = kind.vector.count
+            loaded = emitting.load(context, builder, array, values[0], values[1], INT64(size), size)
             return emitting.widened(builder, loaded, array.dtype, kind.vector)
 
         return kind(array, types.int64), emit
@@ -64,10 +64,22 @@ def load_some(_: Any, array: Any, start: Any, count: Any) -> Any:
     """`array[start : start + count]` and then zeros. Nothing past them is read."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        loaded = emitting.load_first(context, builder, array, *values, LANES)  # type: ignore[call-arg]
+        loaded = emitting.load(context, builder, array, *values, LANES)  # type: ignore[call-arg]
         return emitting.widened(builder, loaded, array.dtype, VECTOR)
 
     return lanes(array, types.int64, types.int64), emit
+
+
+@intrinsic
+def load_one(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` as a binary64 number."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        place = checked(context, builder, array, values[0], values[1], 1)
+        loaded = builder.extract_element(builder.load(place, align=1), INT32(0))
+        return emitting.widened(builder, loaded, array.dtype, VECTOR.element)
+
+    return types.float64(array, types.int64), emit
 
 
 @intrinsic

@@ -31,7 +31,7 @@ def held(_: Any, array: Any, start: Any, width: Any, sets: Any) -> Any:
         for k in range(0, last + 1, LANES):
             at = builder.add(values[1], INT64(k))
             count = builder.sub(values[2], INT64(k)) if k == last else INT64(LANES)
-            part = emitting.load_first(context, builder, array, values[0], at, count, LANES)
+            part = emitting.load(context, builder, array, values[0], at, count, LANES)
             parts.append(emitting.widened(builder, part, array.dtype, VECTOR))
         return context.make_tuple(builder, row, parts)
 

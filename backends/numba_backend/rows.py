@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backends.numba_backend.compiling import inlined, with_methods
+from backends.numba_backend.emitting import COLUMN_BITS
 from backends.numba_backend.lanes import (
     LANES,
     add_product,
     hidden,
     load,
+    load_one,
     load_some,
     prefetch,
     spread,
@@ -21,7 +23,7 @@ from backends.numba_backend.lanes import (
     total,
 )
 from spec.arrays import Array, Floats
-from spec.rows import Rows
+from spec.rows import Rows, is_row_major
 from spec.sparse import SparseRows
 
 FETCHED_BYTES = 16384
@@ -31,7 +33,7 @@ NO_ROW = -1  # as the upcoming row, when there is none to fetch
 
 @with_methods
 class Dense(NamedTuple):
-    values: Array
+    values: Array  # flat or, if a row's values are not side by side, the table itself
     stride: int
     width: int
 
@@ -131,8 +133,7 @@ def fetch_run(values: Array, start: int, count: int) -> None:
 
 @inlined
 def value(rows: Dense | Sparse, entry: int) -> float:
-    # An unsigned index spares Numba's test for one that counts from the end.
-    return np.float64(rows.values[np.uint64(entry)])
+    return float(load_one(rows.values, entry))
 
 
 @inlined
@@ -180,6 +181,8 @@ def dense_rows(X: Array) -> Dense:
     n, d = X.shape
     if X.flags.c_contiguous:
         return Dense(X.reshape(-1), d, d)
+    if not is_row_major(X):
+        return Dense(X, 1 << COLUMN_BITS, d)
     stride = X.strides[0] // X.itemsize
     flat = np.lib.stride_tricks.as_strided(X, ((n - 1) * stride + d,), (X.itemsize,))
     return Dense(flat, stride, d)

@@ -19,7 +19,8 @@ from backends.numba_backend.packing import packed
 from backends.numba_backend.screen import screen_for
 from backends.numba_backend.visiting import RowByRow
 from spec import Problem, SparseRows
-from spec.rows import values_per_row
+from spec.arrays import Array
+from spec.rows import is_row_major, values_per_row
 
 # The work between two reviews is short at first, and never too long to answer Ctrl-C.
 FIRST_ROWS, FIRST_VALUES, MOST_VALUES = 1 << 13, 1 << 20, 1 << 24
@@ -36,17 +37,20 @@ WAYS_WITH_A_COPY = frozenset({"packed", "deferred", "screen"})
 UNFETCHED = RowByRow(None)
 
 
-def reading_times(d: int, size: int, is_shuffled: bool, rate: float) -> dict[str, float]:
-    """For each way to read rows of d values, and for copying."""
+def reading_times(X: Array, is_shuffled: bool, rate: float) -> dict[str, float]:
+    """For each way to read the rows, and for copying."""
+    d, size = X.shape[1], X.size
     read = 0.34 if size > FAR else 0.2 if size > FAR / 2 else 0.13
     wait = min(d, 30) / 2 if is_shuffled and size > FAR else 0
+    in_order = 0 if is_row_major(X) else 1.3 * d  # to gather a row whose values lie apart
+    gather = in_order * (8 if is_shuffled else 1)
     arithmetic = _row_by_row(d, rate)
     return {
-        "plain": wait + max(arithmetic, (read + 0.15 * rate) * d),
+        "plain": wait + gather + max(arithmetic, (read + 0.15 * rate) * d),
         "packed": 6 + arithmetic,
-        "deferred": 5 + (0.02 + 0.17 * read) * d + rate * (55 + 1.3 * read * d),
-        "screen": 1 + 0.03 * d + rate * (230 + 1.2 * d) * (2 if size > FAR else 1),
-        "copying": 8 + 0.42 * d,
+        "deferred": 5 + (0.02 + 0.17 * read) * d + rate * (55 + 1.3 * read * d + gather),
+        "screen": 1 + 0.03 * d + rate * ((230 + 1.2 * d) * (2 if size > FAR else 1) + gather),
+        "copying": 8 + 0.42 * d + in_order,
     }
 
 
@@ -117,12 +121,12 @@ class Strategy:
         return SMALLEST_COPIED <= X.size <= LARGEST_COPIED and self.width <= WIDEST_COPIED
 
     def _choose_reading(self, rate: float, passes: float) -> None:
-        n, d = self.problem.X.shape
-        times = reading_times(d, n * d, self.problem.rule == "shuffle", rate)
+        X = np.asarray(self.problem.X)
+        times = reading_times(X, self.problem.rule == "shuffle", rate)
         copying = times.pop("copying") / max(passes, 0.01)
         for way in times.keys() - {self.way}:
             is_ready = way == "plain" or (way != "packed" and self.copy)
-            if is_ready or n * d <= FAR:
+            if is_ready or X.size <= FAR:
                 times[way] /= CLEAR_WIN
             times[way] += 0 if is_ready else copying
         for way in sorted(times, key=times.__getitem__):
