@@ -179,6 +179,26 @@ def whole_but_for_one_value() -> Problem:
     return Problem(X, y, max_epochs=3)
 
 
+def _creeping(first_weight: float, peak: int) -> Problem:
+    """Small integers. One row adds 1 to the first weight every epoch, and the others are right."""
+    X, w0 = np.zeros((80, 128)), np.full(128, 30_000.0)
+    X[:, 2:], X[40], X[40, :2], w0[0] = peak, 0, (1, -2), first_weight
+    return Problem(X, np.ones(80), w0=w0, max_epochs=200)
+
+
+def whole_past_16_bits() -> Problem:
+    return _creeping(2**15 - 150, 1)
+
+
+def whole_past_32_bits() -> Problem:
+    """Every weight and value fits in 16 bits, but the scores do not fit in 32."""
+    return _creeping(0, 600)
+
+
+def whole_but_for_the_start() -> Problem:
+    return _creeping(0.5, 1)
+
+
 def grown_then_tied() -> Problem:
     """w grows from zero in one update, and then meets rows that are right by a hair."""
     return barely_right(129).problem.replace(form="primal")
@@ -214,4 +234,7 @@ AS_BUILT: list[Callable[[], Problem]] = [
     slightly_noisy_and_huge,
     slightly_noisy_and_minute,
     absorbed_alphas,
+    whole_past_16_bits,
+    whole_past_32_bits,
+    whole_but_for_the_start,
 ]

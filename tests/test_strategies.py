@@ -13,6 +13,7 @@ from conformance_tests import large
 from conformance_tests.checking import assert_untraced
 from perceptron_lab.bench.workloads import dense
 
+WAYS = ("plain", "packed", "whole", "deferred", "screen")
 SEARCHES = ("rows", "narrow", "rehearsal", "tiles")
 
 
@@ -34,6 +35,7 @@ def used(monkeypatch):
     [
         (large.slow_turn, ("screen", "Screen")),
         (large.often_rounded_the_wrong_way, ("deferred", "RowByRow")),
+        (large.whole_past_16_bits, ("whole", "RowByRow")),
         (large.noisy_in_a_plane, ("plain", "Narrow")),
         (large.grown_among_mistakes, ("plain", "Rehearsal")),
         (large.slightly_noisy, ("plain", "Tiles")),
@@ -51,7 +53,7 @@ def test_only_small_whole_numbers_are_packed(used, form, last, is_packed):
     X[-1], X[-1, -1], y[-1] = X[-2], last, -y[-2]
     problem = spec.Problem(X, y, form, max_epochs=4)
     assert backends.train(problem, "numba") == backends.train(problem, "numpy")
-    assert (("packed", "RowByRow") in used) == is_packed
+    assert (used[0][0] in strategy.PACKED_WAYS) == is_packed
 
 
 @pytest.mark.parametrize("kind", ["f4", "i8", "u1", "columns", "mapped", "sparse", "sparse-f4"])
@@ -95,6 +97,29 @@ def test_frequent_ties_rule_out_a_rehearsal(used, values, is_rehearsed):
     X, y = random.integers(values, size=(20_000, 3)), random.choice([1, -1], 20_000)
     backends.train(spec.Problem(X, y, rule="shuffle", max_epochs=3), "numba")
     assert (("plain", "Rehearsal") in used) == is_rehearsed
+
+
+@pytest.mark.parametrize("form", spec.FORMS)
+@pytest.mark.parametrize(("eta", "is_whole"), [(1, True), (0.1, False), (2, False)])
+def test_only_steps_of_one_are_taken_in_integers(used, form, eta, is_whole):
+    problem = spec.Problem(*dense(500, 200, 0.2, whole=True), form, eta=eta, max_epochs=40)
+    assert backends.train(problem, "numba") == backends.train(problem, "numpy")
+    assert (("whole", "RowByRow") in used) == is_whole
+
+
+def test_the_dual_leaves_integers_before_the_contracts_sums_could_round(used, monkeypatch):
+    """That takes millions of updates, so the limit is brought forward."""
+    problem = spec.Problem(*dense(500, 200, 0.2, whole=True), "dual", max_epochs=200)
+    learner_for = strategy.learner_for
+
+    def long_trained(problem):
+        dual = learner_for(problem)
+        dual.state["updates"] = 2**53 // (200 * 9 * 9) - 3000
+        return dual
+
+    monkeypatch.setattr(strategy, "learner_for", long_trained)
+    assert backends.train(problem, "numba") == backends.train(problem, "numpy")
+    assert used[0][0] == "whole" and used[-1][0] != "whole"
 
 
 def peak_memory(call):
@@ -144,25 +169,40 @@ def extreme_problem(random):
     return spec.Problem(X, y, form, rule, max_epochs=20, **settings)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, seed):
-    random = np.random.default_rng(seed)
-    ways = ("plain", "packed", "deferred", "screen")
+def whole_problem(random):
+    """Integers from those that tie all the time to those that soon overflow 16 or 32 bits."""
+    peak, d = int(random.choice([1, 9, 255, 5000])), int(random.choice([1, 7, 16, 17, 40]))
+    X, y = random.integers(-peak, peak + 1, (30, d)), random.choice([1, -1], 30)
+    rule = str(random.choice(spec.RULES))
+    if random.random() < 0.4:
+        return spec.Problem(X, y, "dual", rule, max_epochs=20)
+    w0 = random.choice([0, 0, 32700, -32767], d)
+    return spec.Problem(X, y, rule=rule, w0=w0, b0=random.choice([0, 0.1, 1e17]), max_epochs=20)
+
+
+@pytest.mark.parametrize("favourite", WAYS[1:] + SEARCHES)
+def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, favourite):
+    random = np.random.default_rng(list(favourite.encode()))
+    favoured = {favourite} if favourite in WAYS else {favourite, "plain"}
+
+    def times(names):
+        return {name: random.random() / (5 if name in favoured else 1) for name in names}
+
     for name, value in {
         "FIRST_ROWS": 5,
         "MOST_VALUES": 20_000,
         "SMALLEST_COPIED": 1,
-        "reading_times": lambda *_: dict(zip(ways, random.random(4)), copying=0),
-        "search_times": lambda *_: dict(zip(SEARCHES, random.random(len(SEARCHES)))),
+        "reading_times": lambda *_: times(WAYS) | {"packing": 0, "rounding": 0},
+        "search_times": lambda *_: times(SEARCHES),
     }.items():
         monkeypatch.setattr(strategy, name, value)
-    for _ in range(60):
-        problem = extreme_problem(random)
+    for build in [extreme_problem, extreme_problem, whole_problem] * 30:
+        problem = build(random)
         expected = backends.train(problem, "python", trace=True)
         assert spec.first_difference(expected, backends.train(problem, "numba", trace=True)) is None
         assert_untraced(backends.load("numba"), problem, expected)
-    assert {way for way, _ in used} == set(ways)
-    assert {search for _, search in used} >= {"Narrow", "Rehearsal", "Tiles"}
+    names = {name.lower() for choice in used for name in choice}
+    assert favourite.replace("rows", "rowbyrow") in names and len(names) > 6
 
 
 @pytest.mark.parametrize("search", ["tiles", "rehearsal"])

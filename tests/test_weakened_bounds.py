@@ -11,9 +11,18 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 NUMPY = "backends/numpy_backend.py"
-COARSE, DEFERRED, LEARNERS, PACKING, REHEARSAL, SCREEN, TILES = (
+COARSE, DEFERRED, LEARNERS, PACKING, REHEARSAL, SCREEN, TILES, WHOLE = (
     f"backends/numba_backend/{name}.py"
-    for name in ("coarse", "deferred", "learners", "packing", "rehearsal", "screen", "tiles")
+    for name in (
+        "coarse",
+        "deferred",
+        "learners",
+        "packing",
+        "rehearsal",
+        "screen",
+        "tiles",
+        "whole",
+    )
 )
 
 # The file, what is in it, what replaces that, and the tests that must then fail.
@@ -53,7 +62,10 @@ WEAKENED = {
         "often_rounded",
     ),
     "numba-queued": (DEFERRED, "doubt += gain *", "doubt += gain / 4 *", "updated_the"),
-    "numba-packed": (PACKING, "whole == x", "abs(whole - x) < 1", "but_for_one"),
+    "numba-packed": (PACKING, "abs(part - whole)", "abs(part - part)", "but_for_one"),
+    "numba-weight": (WHOLE, "(LARGEST - largest)", "(LARGEST + 4 - largest)", "past_16"),
+    "numba-score": (WHOLE, "DOT = 2**31 - 1", "DOT = 2**32", "past_32"),
+    "numba-start": (WHOLE, "(real.w == w[: len(real.w)]).all()", "True", "for_the_start"),
     "numba-tile": (TILES, "DOUBTS * state.doubt", "state.doubt / 16", "absorbed_late"),
     "numba-effect": (TILES, "DOUBTS * doubt +", "doubt / 32 +", "its_neighbour"),
     "numba-cut": (TILES, "= 0.008,", "= 0.002,", "just_overturned"),

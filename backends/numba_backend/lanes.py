@@ -144,6 +144,14 @@ def negative_lanes(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def greater(_: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *values), *values)
+
+    return lanes(lanes, lanes), emit
+
+
+@intrinsic
 def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
     """sums + left * right, fused where that is faster. For estimates, never for an update of w."""
 
@@ -219,6 +227,22 @@ def short_dot(_: Any, left: Any, start: Any, right: Any) -> Any:
         return call(builder, f"llvm.vector.reduce.add.v{half.count}i32", INT32, sums)
 
     return types.int32(left, types.int64, right), emit
+
+
+@intrinsic
+def short_add(_: Any, target: Any, factor: Any, source: Any, start: Any) -> Any:
+    """`target += factor * source[start:]` in 16 bits, for whole sets of SHORT_LANES."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        count = context.make_array(target)(context, builder, values[0]).nitems
+        factors = repeat(builder, values[1], SHORT_LANES)
+        with emitting.hidden_range(builder, count, INT64(SHORT_LANES)) as k:
+            places = ((target, values[0], k), (source, values[2], builder.add(values[3], k)))
+            addresses = [checked(context, builder, *place, SHORT_LANES) for place in places]
+            old, added = (builder.load(address, align=1) for address in addresses)
+            builder.store(builder.add(old, builder.mul(factors, added)), addresses[0], align=1)
+
+    return types.void(target, types.int16, source, types.int64), emit
 
 
 @intrinsic
