@@ -81,7 +81,7 @@ class Deferred(NamedTuple):
             store(draft, k, add_product(load_singles(draft, k), gains, part))
             k = hidden(k + SHORT_LANES)
         state.doubt += gain * (self.spill * (2 * SCALE + self.spill))
-        fetch_run(rows.values, i * rows.stride, min(rows.width, FETCHED_AT_ONCE))
+        fetch_run(rows.values, i * rows.stride, min(len(self.real.w), FETCHED_AT_ONCE))
         prefetch(self.real.steps, i, 0)
         self.queue[np.uint64(state.queued)] = i
         state.queued += 1

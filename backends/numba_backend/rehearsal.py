@@ -107,11 +107,11 @@ def _row(scene: Any, position: int) -> Any:
 def _decide(scene: Any, position: int, dot: float, tally: Tally) -> tuple[float, Tally]:
     """The step to take on this row. It is logged in any case, and overwritten if it is right."""
     rehearsal, learner, (order, _, log) = scene
-    values, stride, width = learner.rows
+    values, stride, _ = learner.rows
     upcoming = later_row(order, position, rehearsal.plain.ahead)
     for k in range(len(rehearsal.sets)):
         fetch_line(values, upcoming, stride, k * LANES)
-    fetch_line(values, upcoming, stride, width - 1)
+    fetch_line(values, upcoming, stride, len(rehearsal.sets) * LANES - 1)
     fetch_line(learner.steps, upcoming, 1, 0)
 
     minus_b, logged, closest = tally

@@ -94,7 +94,7 @@ def lane_sums(rows: Dense, i: int, w: Floats, upcoming: int) -> Any:
     """Lanes that add up to the dot of row i with w."""
     x, start, last = rows.values, i * rows.stride, (rows.width - 1) & -LANES
     fetch_line(x, upcoming, rows.stride, 0)
-    fetch_line(x, upcoming, rows.stride, rows.width - 1)
+    fetch_line(x, upcoming, rows.stride, last + LANES - 1)  # even a lane masked out waits for it
     if not last:
         return load_some(x, start, rows.width) * load(w, 0)
     # From first to last: another order of reading slows the processor's own fetching.

@@ -151,7 +151,7 @@ class Strategy:
         if name == "narrow":
             return narrow.Narrow(plain)
         if name == "rehearsal":
-            return rehearsal.rehearsal_for(d, plain.ahead or 4096 // d)
+            return rehearsal.rehearsal_for(d, 4096 // d)
         if name == "tiles":
             has_tiles = isinstance(self.search, tiles.Tiles)
             return self.search if has_tiles else tiles.tiles_for(self.problem.n_rows, d)
