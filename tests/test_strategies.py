@@ -139,10 +139,21 @@ def test_extra_memory_is_half_of_x_and_a_few_numbers_a_row(d, noise, whole):
 
 
 def test_classes_that_take_turns_need_only_their_labels_and_orders():
-    X, labels = dense(150_000, 8, 0.1, classes=6)
-    base = spec.Problem(X, np.ones(len(X)), max_epochs=30)
+    X, labels = dense(550_000, 8, 0.1, classes=6)
+    base = spec.Problem(X, np.ones(len(X)), max_epochs=10)
     problems = backends.one_against_rest(base, labels, 6)
     assert peak_memory(lambda: backends.train_many(problems, "numba")) < 6 * 2 * 8 * len(X)
+
+
+@pytest.mark.parametrize(("whole", "way"), [(False, "deferred"), (True, "whole")])
+@pytest.mark.parametrize("rule", ["sweep", "shuffle"])
+def test_classes_share_one_copy(used, whole, way, rule):
+    X, labels = dense(15_000, 300, 0.1, whole, classes=6)
+    base = spec.Problem(X, np.ones(len(X)), rule=rule, max_epochs=4)
+    problems = backends.one_against_rest(base, labels, 6)
+    assert peak_memory(lambda: backends.train_many(problems, "numba")) < X.nbytes / 2
+    assert (way, "RowByRow") in used
+    assert backends.train_many(problems, "numba") == backends.train_many(problems, "numpy")
 
 
 def extreme_problem(random):
@@ -191,7 +202,7 @@ def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, fa
     for name, value in {
         "FIRST_ROWS": 5,
         "MOST_VALUES": 20_000,
-        "SMALLEST_COPIED": 1,
+        "may_copy": lambda _: True,
         "reading_times": lambda *_: times(WAYS) | {"packing": 0, "rounding": 0},
         "search_times": lambda *_: times(SEARCHES),
     }.items():

@@ -97,7 +97,7 @@ def test_fast_backends_agree_on_long_runs(seed):
 
 
 @pytest.mark.parametrize("rule", ["sweep", "shuffle"])
-@pytest.mark.parametrize("data", [dense(3000, 400, 0.1, classes=3), text_like(3000, 5000, 40, 30)])
+@pytest.mark.parametrize("data", [dense(3000, 1400, 0.1, classes=3), text_like(3000, 5000, 40, 30)])
 def test_large_classes_together_equal_alone(data, rule):
     X, labels = data
     base = spec.Problem(X, np.ones(len(labels)), rule=rule, max_epochs=3)

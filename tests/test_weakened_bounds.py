@@ -61,7 +61,7 @@ WEAKENED = {
         "deferred.spill * size / 2",
         "often_rounded",
     ),
-    "numba-queued": (DEFERRED, "doubt += gain *", "doubt += gain / 4 *", "updated_the"),
+    "numba-queued": (DEFERRED, "doubt += abs(gain) *", "doubt += abs(gain) / 4 *", "updated_the"),
     "numba-packed": (PACKING, "abs(part - whole)", "abs(part - part)", "but_for_one"),
     "numba-weight": (WHOLE, "(LARGEST - largest)", "(LARGEST + 4 - largest)", "past_16"),
     "numba-score": (WHOLE, "DOT = 2**31 - 1", "DOT = 2**32", "past_32"),

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from backends.numba_backend.copies import Copies
 from backends.numba_backend.learners import Primal
 from backends.numba_backend.loop import CONVERGED, RUNNING, advance
 from backends.numba_backend.strategy import TURN, Strategy
@@ -20,8 +21,10 @@ from spec.backend import JointTraining
 LONGEST_LOG = 1 << 14
 
 
-def train(problem: Problem, batch_size: int, takes_turns: bool = False) -> Training:
-    strategy, cursor = Strategy(problem, takes_turns), cursor_for(problem)
+def train(
+    problem: Problem, batch_size: int, copies: Copies | None = None, takes_turns: bool = False
+) -> Training:
+    strategy, cursor = Strategy(problem, copies or Copies(1), takes_turns), cursor_for(problem)
     order = problem.order.copy()
     log = np.empty((3, min(batch_size, LONGEST_LOG, len(order) * problem.max_epochs + 1)), np.int64)
     lists, w = (order, np.empty_like(order), log), strategy.real.w[: problem.n_features]
@@ -56,8 +59,9 @@ def _in_turns(problems: Sequence[Problem], batch_size: int) -> JointTraining:
 
     When all the rows fit there, each class runs to its end instead.
     """
-    takes_turns = problems[0].n_rows * problems[0].n_features > 2 * TURN
-    running = {k: train(problem, batch_size, takes_turns) for k, problem in enumerate(problems)}
+    takes_turns = problems[0].n_rows * problems[0].n_features > 4 * TURN
+    copies = Copies(len(problems))
+    running = {k: train(each, batch_size, copies, takes_turns) for k, each in enumerate(problems)}
     results: dict[int, Result] = {}
     while running:
         for k, training in list(running.items())[: None if takes_turns else 1]:

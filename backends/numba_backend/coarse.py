@@ -1,6 +1,6 @@
 """A copy of X in a quarter of the memory, for the strategies that can make do with it.
 
-Each row is the unit vector y * (x, 1) / length, times SCALE and rounded to 16-bit integers.
+Each row is the unit vector (x, 1) / length, times SCALE and rounded to 16-bit integers.
 """
 
 import math
@@ -27,9 +27,8 @@ SCALE = 32767.0
 class Coarse(NamedTuple):
     values: Array
     width: int  # with the zeros that fill the last set of lanes
-    gains: Floats  # an update on a row adds about this many times its copy to (w, b)
+    sizes: Floats  # (x, 1) is about this many times its copy
     residue: float  # no less than the length of what rounding adds to a row
-    failures: Array  # one number: how often the copy could not tell that a row is right or wrong
 
 
 def coarse_width(d: int) -> int:
@@ -40,19 +39,19 @@ def coarse_copy(learner: Any) -> Coarse:
     n, d = len(learner.y), learner.rows.width
     width = coarse_width(d)
     values, residue = aligned(n * width, np.int16), 0.51 * math.sqrt(d + 1)
-    copy = Coarse(values, width, np.empty(n), residue, np.zeros(1, np.int64))
-    _fill(copy, learner.rows, learner.y, learner.steps, learner.bias_rate)
+    copy = Coarse(values, width, np.empty(n), residue)
+    _fill(copy, learner.rows, learner.bias_rate)
     return copy
 
 
 @entry_point
-def _fill(copy: Coarse, rows: Dense, y: Floats, steps: Floats, one: float) -> None:
-    for i in range(len(y)):
+def _fill(copy: Coarse, rows: Dense, one: float) -> None:
+    for i in range(len(copy.sizes)):
         for k in (copy.width - LANES, copy.width - 2 * LANES):
             store(copy.values, i * copy.width + k, spread(0.0))
         size = math.sqrt(length(rows.values, i * rows.stride, rows.width) ** 2 + 1.002)
-        round_row(copy.values, i * copy.width, rows, i, one, y[i] * SCALE / size)
-        copy.gains[i] = abs(steps[i]) * size * (1 / SCALE)
+        round_row(copy.values, i * copy.width, rows, i, one, SCALE / size)
+        copy.sizes[i] = size * (1 / SCALE)
 
 
 @inlined

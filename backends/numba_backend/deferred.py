@@ -18,7 +18,6 @@ from backends.numba_backend.lanes import (
     hidden,
     load,
     load_singles,
-    prefetch,
     spread,
     store,
     total,
@@ -58,7 +57,9 @@ class Deferred(NamedTuple):
 
     def fast_margin(self, i: int, upcoming: int) -> float:
         values, draft, start = self.copy.values, self.draft, i * self.copy.width
-        fetch_line(self.copy.gains, upcoming, 1, 0)
+        fetch_line(self.copy.sizes, upcoming, 1, 0)
+        fetch_line(self.real.y, upcoming, 1, 0)
+        fetch_line(self.real.steps, upcoming, 1, 0)
         fetch_line(values, upcoming, len(draft), 0)
         sums, other = load_singles(values, start) * load_singles(draft, 0), spread(np.float32(0))
         k = SHORT_LANES
@@ -67,22 +68,21 @@ class Deferred(NamedTuple):
             part = load_singles(values, start + k)
             sums, other = add_product(other, part, load_singles(draft, k)), sums
             k = hidden(k + SHORT_LANES)
-        return float(total(sums + other))
+        return float(self.real.y[np.uint64(i)] * total(sums + other))
 
     def contract_margin(self, i: int, fast: float) -> float:
         return _real_margin(self, i)
 
     def update(self, i: int) -> None:
         copy, draft, state, rows = self.copy, self.draft, self.state, self.real.rows
-        gain = copy.gains[np.uint64(i)] * state.scale
+        gain = self.real.steps[np.uint64(i)] * copy.sizes[np.uint64(i)] * state.scale
         gains, start, k = spread(np.float32(gain)), i * copy.width, 0
         while k < len(draft):
             part = load_singles(copy.values, start + k)
             store(draft, k, add_product(load_singles(draft, k), gains, part))
             k = hidden(k + SHORT_LANES)
-        state.doubt += gain * (self.spill * (2 * SCALE + self.spill))
+        state.doubt += abs(gain) * (self.spill * (2 * SCALE + self.spill))
         fetch_run(rows.values, i * rows.stride, min(len(self.real.w), FETCHED_AT_ONCE))
-        prefetch(self.real.steps, i, 0)
         self.queue[np.uint64(state.queued)] = i
         state.queued += 1
         if state.queued == len(self.queue):
@@ -103,7 +103,7 @@ def deferred(real: Any, copy: Coarse) -> Deferred:
     draft, queue = padded(copy.width // 2).view(np.float32), np.empty(LONGEST_QUEUE, np.int64)
     roundings = copy.width / SHORT_LANES + len(queue) + 16  # in 32 bits, on the way to one margin
     spill = copy.residue + (SCALE + copy.residue) * roundings * 2.0**-23
-    largest_update = float(copy.gains.max()) * SCALE
+    largest_update = float(np.abs(real.steps * copy.sizes).max()) * SCALE
     return Deferred(real, copy, draft, queue, np.zeros(1, STATE)[0], spill, largest_update)
 
 
@@ -139,5 +139,4 @@ def _real_margin(deferred: Deferred, i: int) -> float:
     real.state.budget = state.budget
     is_wrong = is_mistake(real, i, NO_ROW)
     state.budget = real.state.budget
-    deferred.copy.failures[0] += 1
     return -1.0 if is_wrong else 1.0

@@ -17,7 +17,7 @@ import numpy as np
 from backends.numba_backend.coarse import SCALE, Coarse, round_row
 from backends.numba_backend.compiling import apart, inlined, with_methods
 from backends.numba_backend.lanes import short_dot
-from backends.numba_backend.rows import NO_ROW, Dense, fetch_run, length
+from backends.numba_backend.rows import NO_ROW, Dense, fetch_line, fetch_run, length
 from backends.numba_backend.visiting import SHUFFLE, Lists, deal_with, is_mistake
 from spec.arrays import Array
 
@@ -59,8 +59,9 @@ class Screen(NamedTuple):
             k += 1
             if is_scattered:
                 upcoming = self.rows[np.uint64(min(k + AHEAD, end - 1))]
+                fetch_line(learner.y, upcoming, 1, 0)
                 fetch_run(self.copy.values, upcoming * width, width)
-            if _product(self.copy.values, i, self.current) > self.gauge.blur:
+            if learner.y[i] * _product(self.copy.values, i, self.current) > self.gauge.blur:
                 continue
             position = self.positions[np.uint64(k - 1)]
             if is_mistake(learner, i, NO_ROW):
@@ -68,7 +69,7 @@ class Screen(NamedTuple):
                 if (cursor.is_sweeping and not _follow(self, learner)) or not may_go_on:
                     return int(position + 1)
             else:
-                self.copy.failures[0] += 1
+                learner.state.ties += 1
             if learner.has_overspent():
                 return int(position + 1)
         return stop
@@ -80,7 +81,7 @@ class Screen(NamedTuple):
 
 
 def screen_for(copy: Coarse) -> Screen:
-    n = len(copy.gains)
+    n = len(copy.sizes)
     current, reference = np.zeros((2, copy.width), np.int16)
     slack, (rows, positions) = np.empty(n, np.int32), np.empty((2, n), np.uint32)
     stretches = np.zeros(n // STRETCH + 1, [("end", "i8"), ("listed_up_to", "f8")])
@@ -99,7 +100,8 @@ def _review(screen: Screen, learner: Any) -> None:
         for k in range(len(screen.current)):
             screen.reference[k] = screen.current[k]
         for i in range(n):
-            screen.slack[i] = _product(screen.copy.values, i, screen.reference)
+            dot = _product(screen.copy.values, i, screen.reference)
+            screen.slack[i] = np.int32(learner.y[i]) * dot
         _forget_lists(screen)
         gauge.next_measurement = gauge.scored + max(2 * n, gauge.scored // 8)
         _follow(screen, learner)

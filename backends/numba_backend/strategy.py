@@ -3,11 +3,10 @@
 from typing import Any
 
 from backends.numba_backend import narrow, rehearsal, tiles
-from backends.numba_backend.coarse import Coarse, coarse_copy
+from backends.numba_backend.copies import Copies, may_copy
 from backends.numba_backend.deferred import deferred
 from backends.numba_backend.estimates import FAR, NEAR, Outlook, reading_times, search_times
 from backends.numba_backend.learners import learner_for
-from backends.numba_backend.packing import Packed, packed
 from backends.numba_backend.screen import screen_for
 from backends.numba_backend.visiting import RowByRow
 from backends.numba_backend.whole import hand_back, whole_for
@@ -17,11 +16,9 @@ from spec.rows import values_per_row
 
 # The work between two reviews is short at first, and never too long to answer Ctrl-C.
 FIRST_ROWS, FIRST_VALUES, MOST_VALUES = 1 << 13, 1 << 20, 1 << 24
-TURN = 1 << 19  # values that stay in the cache while every class has its turn on them
+TURN = 1 << 20  # values that stay in the cache while every class has its turn on them
 ROW_OVERHEAD = 16  # what a row costs beyond its values
 
-SMALLEST_COPIED, LARGEST_COPIED = 1 << 13, 1 << 31
-WIDEST_COPIED = 1 << 24  # with more features, a product of two 16-bit rows could overflow
 BUSY = 0.16  # the share of mistakes from which wrong guesses cost more than the arithmetic
 CLEAR_WIN = 0.85  # asked of any change but a first copy of rows that outgrow the cache
 
@@ -33,13 +30,11 @@ class Strategy:
     """The `learner` and `search` to call the loop with, until the learner's budget is spent."""
 
     way = "plain"
-    packed: Packed | None = None  # there is never both this copy and the next
-    coarse: Coarse | None = None
     ruled_out: frozenset[str] = frozenset()
     visited = mistakes = 0  # at the last review
 
-    def __init__(self, problem: Problem, takes_turns: bool) -> None:
-        self.problem, self.takes_turns = problem, takes_turns
+    def __init__(self, problem: Problem, copies: Copies, takes_turns: bool) -> None:
+        self.problem, self.copies, self.takes_turns = problem, copies, takes_turns
         self.width = values_per_row(problem.X) or problem.n_rows
         self.real: Any = learner_for(problem)
         self.learner: Any = self.real
@@ -67,7 +62,7 @@ class Strategy:
             return
         times = search_times(X, self.outlook, isinstance(self.search, tiles.Tiles))
         search = min(filter(self._can_search_by, times), key=times.__getitem__)
-        if self._may_copy(X):
+        if may_copy(X):
             self._choose_reading(X, times[search])
         if self.way != "screen":
             self.search = self._search_by(search if self.way == "plain" else "rows")
@@ -78,68 +73,54 @@ class Strategy:
 
     def _outlook(self, cursor: Any) -> Outlook:
         """From what has happened since the last review."""
-        problem, n, state = self.problem, len(self.problem.order), self.real.state
+        problem, n, state = self.problem, len(self.problem.order), self.learner.state
         epoch, position = int(cursor["epoch"]), int(cursor["position"])
         visited, mistakes = int(cursor["visited"]), int(cursor["mistakes"])
         lately = visited - self.visited
         rate, ties = (mistakes - self.mistakes) / lately, int(state["ties"]) / lately
         self.visited, self.mistakes, state["ties"] = visited, mistakes, 0
-        if self.coarse:
-            failures, self.coarse.failures[0] = self.coarse.failures[0], 0
-            if failures > 16 + lately / 5:  # too coarse for this data
-                self.coarse, self.ruled_out = None, PACKED_WAYS | COARSE_WAYS
+        if self.way in COARSE_WAYS and ties > 0.2 + 16 / lately:  # too coarse for this data
+            self.ruled_out |= COARSE_WAYS
         rows_an_epoch = visited / epoch if problem.rule == "restart" else n
         rows_left = (problem.max_epochs - epoch + (position > 0)) * rows_an_epoch - position
         return Outlook(rate, ties, max(rows_left / n, 0.01))
 
-    def _may_copy(self, X: Array) -> bool:
-        """A copy per class, or one beside narrower numbers, would take too much memory."""
-        if self.takes_turns or X.itemsize < 8:
-            return False
-        return SMALLEST_COPIED <= X.size <= LARGEST_COPIED and self.width <= WIDEST_COPIED
-
     def _choose_reading(self, X: Array, search: float) -> None:
-        times = reading_times(X, self.problem.rule == "shuffle", self.outlook.rate, search)
+        copies, (rate, _, passes) = self.copies, self.outlook
+        times = reading_times(X, self.problem.rule == "shuffle", rate, search)
         packing, rounding = times.pop("packing"), times.pop("rounding")
         for way in times.keys() - {self.way}:
-            copy, copying = (
-                (self.packed, packing) if way in PACKED_WAYS else (self.coarse, rounding)
-            )
-            is_ready = way == "plain" or copy is not None
+            is_packed = way in PACKED_WAYS
+            is_ready = way == "plain" or (copies.exact if is_packed else copies.coarse) is not None
             if is_ready or X.size <= FAR:
                 times[way] /= CLEAR_WIN
-            times[way] += 0 if is_ready else copying / self.outlook.passes
+            if not is_ready:
+                times[way] += (packing if is_packed else rounding) / (passes * copies.users)
         for way in sorted(times, key=times.__getitem__):
             if way not in self.ruled_out and (way == self.way or self._change_to(way)):
                 return
 
     def _change_to(self, way: str) -> bool:
         learner = self._packed_learner(way) if way in PACKED_WAYS else self.real
-        if learner is None:
+        if learner is None or (way in COARSE_WAYS and not self.copies.may_round()):
             self.ruled_out |= {way}
             return False
         if self.way == "whole":
             hand_back(self.learner)
         self.way, self.learner, self.search = way, learner, UNFETCHED  # frees what they held
-        if way in COARSE_WAYS:
-            self.packed, self.ruled_out = None, self.ruled_out | PACKED_WAYS
-            self.coarse = self.coarse or coarse_copy(learner)
-            if way == "screen":
-                self.search = screen_for(self.coarse)
-            else:
-                self.learner = deferred(learner, self.coarse)
+        if way == "screen":
+            self.search = screen_for(self.copies.rounded(learner))
+        elif way == "deferred":
+            self.learner = deferred(learner, self.copies.rounded(learner))
         return True
 
     def _packed_learner(self, way: str) -> Any:
-        problem = self.problem
-        if way == "whole" and (problem.eta != 1 or problem.weights is not None):
+        if way == "whole" and (self.problem.eta != 1 or self.problem.weights is not None):
             return None
-        self.packed = self.packed or packed(self.real.rows, problem.n_rows)
-        if not self.packed:
-            self.ruled_out |= PACKED_WAYS
+        if not (copy := self.copies.packed(self.real)):
             return None
-        learner = self.real._replace(rows=self.packed.rows)
-        return whole_for(learner, self.packed.peak) if way == "whole" else learner
+        learner = self.real._replace(rows=copy.rows)
+        return whole_for(learner, copy.peak) if way == "whole" else learner
 
     def _can_search_by(self, name: str) -> bool:
         if name == "tiles":  # classes that take turns would need a set each
