@@ -205,8 +205,8 @@ def _vector(name: str, values: Any, length: int, per: str) -> Floats:
 
 def _checked_labels(y: Any, n: int) -> Floats:
     labels = _vector("y", y, n, "rows")
-    if np.count_nonzero(labels == 1.0) + np.count_nonzero(labels == -1.0) != n:
-        row = int(np.argmax(np.abs(labels) != 1))
+    is_label = (labels == 1.0) | (labels == -1.0)
+    if not is_label[row := is_label.argmin()]:
         raise InputError(f"y[{row}] is {labels[row]:g}; labels must be +1 or -1")
     return labels
 

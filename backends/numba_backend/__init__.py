@@ -31,11 +31,13 @@ def train(
     alpha = None if isinstance(strategy.real, Primal) else strategy.real.alpha
     state, updates = w if alpha is None else alpha, 0
     while True:
-        count, ending, b, is_spent = advance(strategy.learner, strategy.search, cursor, lists)
+        count, epoch, ending, b, is_spent = advance(
+            strategy.learner, strategy.search, cursor, lists
+        )
         updates += count
         yield Batch(log[0, :count], log[1, :count], state, b, log[2, :count])
         if ending != RUNNING:
-            return Result(ending == CONVERGED, int(cursor["epoch"]) - 1, updates, w, b, alpha)
+            return Result(ending == CONVERGED, epoch - 1, updates, w, b, alpha)
         if is_spent:
             strategy.renew(cursor)
 

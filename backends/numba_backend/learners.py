@@ -27,6 +27,7 @@ from spec.arithmetic import ROUNDING, UNDERFLOW
 from spec.arrays import Array, Floats
 from spec.rows import longest_row
 
+BRIEF = 1 << 16  # values read in a run for which aligning w takes longer than it saves
 UPDATES_UNMEASURED = 64  # by the dual, before it measures its shadow again
 
 STATE = np.dtype(
@@ -289,8 +290,8 @@ def learner_for(problem: Problem) -> Learner:
     state, y, radius, eta = np.zeros(1, STATE)[0], problem.y, problem.radius, problem.eta
     if problem.gram is not None:
         return GramDual(dense_rows(problem.gram), y, np.zeros(n), padded(n), state, radius, eta)
-    is_tiny = n <= LANES and d <= LANES  # then aligning w would take longer than it saves
-    rows, w = compiled_rows(problem.X), np.zeros(LANES) if is_tiny else padded(d)
+    is_brief = n * d * problem.max_epochs < BRIEF
+    rows, w = compiled_rows(problem.X), np.zeros(d + -d % LANES) if is_brief else padded(d)
     if problem.form == "dual":
         assert isinstance(rows, Dense), "sparse rows are for the primal form"
         grid = 1 / eta.as_integer_ratio()[1]

@@ -17,11 +17,13 @@ def _visit(search: Any, learner: Any, cursor: Any, lists: Lists, start: int, sto
 
 
 @entry_point
-def advance(learner: Any, search: Any, cursor: Any, lists: Lists) -> tuple[int, int, float, bool]:
+def advance(
+    learner: Any, search: Any, cursor: Any, lists: Lists
+) -> tuple[int, int, int, float, bool]:
     """Train until the log is full, the budget is spent or the run ends.
 
-    Returns how many updates were logged, each as epoch, row and position; the ending; b; and
-    whether the budget is spent.
+    Returns how many updates were logged, each as epoch, row and position; the epoch; the ending;
+    b; and whether the budget is spent.
     """
     order, mistakes, log = lists
     n, rule, state, ending = len(order), cursor.rule, learner.state, RUNNING
@@ -53,4 +55,4 @@ def advance(learner: Any, search: Any, cursor: Any, lists: Lists) -> tuple[int, 
                 update(learner, cursor, log, order[chosen], chosen)
             cursor.position = 0
     learner.pause(ending != RUNNING)
-    return cursor.logged, ending, state.b, state.budget <= 0
+    return cursor.logged, cursor.epoch, ending, state.b, state.budget <= 0
