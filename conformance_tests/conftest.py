@@ -1,5 +1,6 @@
 """Runs every test on every backend asked for, by default all that are registered."""
 
+import gc
 import pickle
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "checks(*ids): the requirements that a test checks")
+    if config.getoption("record", None):  # so the process is the suite's own
+        gc.set_threshold(50_000)  # by default, collecting takes a tenth of the time
 
 
 CANDIDATES = pytest.StashKey[list[Candidate]]()
