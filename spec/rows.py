@@ -1,6 +1,7 @@
 """Checking a table of rows once, in one pass, and without copying a large one."""
 
 import math
+import mmap
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def checked_rows(X: Any) -> tuple[Rows, float]:
     if n == 0 or d == 0:
         raise InputError(f"X needs at least one row and one feature, but its shape is {(n, d)}")
     values = rows.data if isinstance(rows, SparseRows) else rows
-    if values.dtype == np.float64 and values.flags.forc:
+    if values.dtype == np.float64 and values.flags.forc and values.flags.aligned:  # as BLAS needs
         flat = values.ravel("K")
         squares = float(np.vdot(flat, flat))
         if squares < MAX_VALUE**2 / 2:
@@ -55,11 +56,11 @@ def is_row_major(array: Array) -> bool:
     return array.strides[1] == array.itemsize and array.strides[0] > 0 and array.flags.aligned
 
 
-def _is_mapped(array: Any) -> bool:
+def _is_mapped(owner: Any) -> bool:
     """Then it may well be larger than the memory."""
-    return isinstance(array, np.memmap) or (
-        array is not None and _is_mapped(getattr(array, "base", None))
-    )
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return isinstance(owner, mmap.mmap)
 
 
 def dense(rows: Rows) -> Array:

@@ -203,7 +203,8 @@ def test_any_sequence_of_strategies_gives_the_same_updates(used, monkeypatch, fa
         "FIRST_ROWS": 5,
         "MOST_VALUES": 20_000,
         "may_copy": lambda _: True,
-        "reading_times": lambda *_: times(WAYS) | {"packing": 0, "rounding": 0},
+        "reading_times": lambda *_: times(WAYS),
+        "copying_times": lambda _: (0, 0),
         "search_times": lambda *_: times(SEARCHES),
     }.items():
         monkeypatch.setattr(strategy, name, value)

@@ -1,5 +1,8 @@
 """What is written once on top of the backends, and the fast backends on larger problems."""
 
+import os
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -135,6 +138,30 @@ def test_a_mapped_array_is_not_copied(backend, kind, form, layout):
     tracemalloc.stop()
     assert peak < mapped.nbytes / 2 + 64 * len(y)
     assert run == backends.train(spec.Problem(X, y, form, max_epochs=2), backend)
+
+
+def test_what_counts_as_mapped():
+    np.ones(400_000).tofile("X.bin")
+    mapped, y = np.memmap("X.bin", "f8", "r", shape=(1000, 400), order="F"), np.ones(1000)
+    by_hand = np.ndarray((1000, 400), buffer=mapped.base, order="F")
+    for X in (mapped, by_hand, np.frombuffer(mapped.base).reshape(400, 1000).T):
+        assert np.shares_memory(spec.Problem(X, y).X, X)
+    assert spec.Problem(mapped.copy("K"), y).X.flags.c_contiguous
+
+
+@pytest.mark.parametrize("rows", [2000, 20_000])
+def test_an_unaligned_x_never_reaches_blas(rows):
+    """OpenBLAS's kernels for older processors crash on it."""
+    program = f"""
+import numpy as np, backends, spec
+X = np.memmap("X.bin", "f8", "w+", 4, ({rows}, 10))
+X[:] = 1
+run = backends.train(spec.Problem(X, np.ones({rows})), "numpy")
+print(run.updates, spec.predict(X, run.w, run.b).sum())
+"""
+    environment = os.environ | {"OPENBLAS_CORETYPE": "Prescott"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.split() == ["1", str(rows)]
 
 
 def test_true_is_one_whatever_its_byte():

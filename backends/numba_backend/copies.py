@@ -1,6 +1,6 @@
 """The 16-bit copy of an X, made when first wanted and shared by all the classes that train on it.
 
-It is either exact or coarse. Both at once would take half as much memory as X.
+It is either exact or coarse, since both would take too much memory. The classes agree on `bias`.
 """
 
 from typing import Any
@@ -21,7 +21,7 @@ def may_copy(X: Array) -> bool:
 class Copies:
     exact: Packed | None = None
     coarse: Coarse | None = None
-    may_pack = True
+    may_pack = True  # only once, and not beside a coarse copy
 
     def __init__(self, users: int) -> None:
         self.users = users

@@ -31,21 +31,31 @@ def search_times(X: Array, outlook: Outlook, has_tiles: bool) -> dict[str, float
 
 
 def reading_times(X: Array, is_shuffled: bool, rate: float, search: float) -> dict[str, float]:
-    """For each way to read the rows, given the best `search`, and for making each copy."""
-    d, is_far = X.shape[1], X.size > FAR
-    read = 0.34 if is_far else 0.2 if X.size > FAR / 2 else 0.13
+    """For each way to read the rows, given the time of the best `search`."""
+    d, is_far, read = X.shape[1], X.size > FAR, _reading_a_value(X)
     wait = min(d, 30) / 2 if is_shuffled and is_far else 0
-    in_order = 0 if is_row_major(X) else 1.3 * d  # to gather a row whose values lie apart
-    gather = in_order * (8 if is_shuffled else 1)
+    gather = _gathering_a_row(X) * (8 if is_shuffled else 1)
     return {
         "plain": wait + gather + max(search, (read + 0.15 * rate) * d),
         "packed": 6 + _row_by_row(d, rate),
         "whole": 2.2 + (0.02 + 0.1 * read) * d + rate * (27 + 0.02 * d),
         "deferred": 5 + (0.02 + 0.17 * read) * d + rate * (55 + 1.3 * read * d + gather),
         "screen": 1 + 0.03 * d + rate * ((230 + 1.2 * d) * (2 if is_far else 1) + gather),
-        "packing": 4 + (0.15 + 0.8 * read) * d + in_order,
-        "rounding": 8 + 0.42 * d + in_order,
     }
+
+
+def copying_times(X: Array) -> tuple[float, float]:
+    """For making the exact copy, and the coarse one."""
+    d, gather = X.shape[1], _gathering_a_row(X)
+    return 4 + (0.15 + 0.8 * _reading_a_value(X)) * d + gather, 8 + 0.42 * d + gather
+
+
+def _reading_a_value(X: Array) -> float:
+    return 0.34 if X.size > FAR else 0.2 if X.size > FAR / 2 else 0.13
+
+
+def _gathering_a_row(X: Array) -> float:
+    return 0 if is_row_major(X) else 1.3 * X.shape[1]
 
 
 def _row_by_row(d: int, rate: float) -> float:

@@ -42,7 +42,7 @@ STATE = np.dtype(
         ("first_reach", "f8"),  # the reach when this climb began
         ("swing", "f8"),  # no less than how far the shadow has strayed since
         ("updates", "i8"),  # by the dual
-        ("ties", "i8"),  # scores left in doubt, since someone last reset this
+        ("ties", "i8"),  # rows that a shortcut could not decide, since the last review
         ("is_whole", "i8"),  # 1 if X holds only integers, -1 if not, 0 until someone asks
         ("budget", "i8"),  # rows to score before Python gets its turn
     ]

@@ -36,20 +36,20 @@ class Rehearsal(NamedTuple):
     sets: Sets
 
     def visit(self, learner: Any, cursor: Any, lists: Lists, start: int, stop: int) -> int:
-        log, state = lists[2], learner.state
+        log = lists[2]
         while cursor.is_sweeping and start < stop:
             first = cursor.logged
             end = min(stop, start + min(STRETCH, log.shape[1] - first))  # the log surely has room
             reached, w, tally = _rehearse(self, learner, lists, start, end, first)
             learner.allow_for(log[1], first, tally.logged)
-            if tally.closest <= DOUBTS * state.doubt:
+            if tally.closest <= DOUBTS * learner.state.doubt:  # drop it, and go over it plainly
                 stop = end
                 break
             _keep(learner, cursor, log, w, tally)
             start = int(reached)
             if cursor.logged == log.shape[1]:
                 return start
-            if reached < end:
+            if reached < end:  # the next group has a score in doubt, or is not a whole one
                 stop = min(stop, start + GROUP)
                 break
         return self.plain.visit(learner, cursor, lists, start, stop)
@@ -118,7 +118,8 @@ def _decide(scene: Any, position: int, dot: float, tally: Tally) -> tuple[float,
     i = order[np.uint64(position)]
     log[1, np.uint64(logged)], log[2, np.uint64(logged)] = i, position
     step = learner.steps[i]
-    logged += (dot <= minus_b) == (math.copysign(1.0, step) > 0)  # even a step of 0 has y's sign
+    # Even a step of 0 has y's sign. A tie may go the wrong way here, since none is ever kept.
+    logged += (dot <= minus_b) == (math.copysign(1.0, step) > 0)
     step = choose(dot, minus_b, max(step, 0.0), min(step, 0.0))
     closest = min(closest, abs(dot - minus_b))
     return step, Tally(add_product(minus_b, step, -learner.bias_rate), logged, closest)

@@ -33,7 +33,13 @@ NO_ROW = -1  # as the upcoming row, when there is none to fetch
 
 @with_methods
 class Dense(NamedTuple):
-    values: Array  # flat or, if a row's values are not side by side, the table itself
+    """Entry k of row i is number i * stride + k.
+
+    If a row's values are not side by side, `values` is the table itself rather than a flat view,
+    and the stride is a power of two, so that `emitting` can split that number up again.
+    """
+
+    values: Array
     stride: int
     width: int
 

@@ -5,7 +5,14 @@ from typing import Any
 from backends.numba_backend import narrow, rehearsal, tiles
 from backends.numba_backend.copies import Copies, may_copy
 from backends.numba_backend.deferred import deferred
-from backends.numba_backend.estimates import FAR, NEAR, Outlook, reading_times, search_times
+from backends.numba_backend.estimates import (
+    FAR,
+    NEAR,
+    Outlook,
+    copying_times,
+    reading_times,
+    search_times,
+)
 from backends.numba_backend.learners import learner_for
 from backends.numba_backend.screen import screen_for
 from backends.numba_backend.visiting import RowByRow
@@ -17,9 +24,12 @@ from spec.rows import values_per_row
 # The work between two reviews is short at first, and never too long to answer Ctrl-C.
 FIRST_ROWS, FIRST_VALUES, MOST_VALUES = 1 << 13, 1 << 20, 1 << 24
 TURN = 1 << 20  # values that stay in the cache while every class has its turn on them
+GROWTH = 1.4  # of the run, from one review to the next
+VALUES_AHEAD = 4096  # how early to start fetching a row
 ROW_OVERHEAD = 16  # what a row costs beyond its values
 
 BUSY = 0.16  # the share of mistakes from which wrong guesses cost more than the arithmetic
+TOO_COARSE = 0.2  # the share of ties from which a coarse copy is given up
 CLEAR_WIN = 0.85  # asked of any change but a first copy of rows that outgrow the cache
 
 PACKED_WAYS, COARSE_WAYS = frozenset({"packed", "whole"}), frozenset({"deferred", "screen"})
@@ -46,7 +56,7 @@ class Strategy:
         if self.way == "whole" and self.learner.state["room"] < 1:
             self.ruled_out |= {"whole"}
             self._choose()
-        if cursor["visited"] > 1.4 * self.visited and self.problem.gram is None:
+        if cursor["visited"] > GROWTH * self.visited and self.problem.gram is None:
             self.review(cursor)
         is_light = self.way in ("screen", "whole")
         self._allow(min(4 * self.allowed, MOST_VALUES * (4 if is_light else 1)))
@@ -79,7 +89,7 @@ class Strategy:
         lately = visited - self.visited
         rate, ties = (mistakes - self.mistakes) / lately, int(state["ties"]) / lately
         self.visited, self.mistakes, state["ties"] = visited, mistakes, 0
-        if self.way in COARSE_WAYS and ties > 0.2 + 16 / lately:  # too coarse for this data
+        if self.way in COARSE_WAYS and ties > TOO_COARSE + 16 / lately:  # a few prove nothing
             self.ruled_out |= COARSE_WAYS
         rows_an_epoch = visited / epoch if problem.rule == "restart" else n
         rows_left = (problem.max_epochs - epoch + (position > 0)) * rows_an_epoch - position
@@ -88,7 +98,7 @@ class Strategy:
     def _choose_reading(self, X: Array, search: float) -> None:
         copies, (rate, _, passes) = self.copies, self.outlook
         times = reading_times(X, self.problem.rule == "shuffle", rate, search)
-        packing, rounding = times.pop("packing"), times.pop("rounding")
+        packing, rounding = copying_times(X)
         for way in times.keys() - {self.way}:
             is_packed = way in PACKED_WAYS
             is_ready = way == "plain" or (copies.exact if is_packed else copies.coarse) is not None
@@ -132,7 +142,7 @@ class Strategy:
         if name == "narrow":
             return narrow.Narrow(plain)
         if name == "rehearsal":
-            return rehearsal.rehearsal_for(d, 4096 // d)
+            return rehearsal.rehearsal_for(d, VALUES_AHEAD // d)
         if name == "tiles":
             has_tiles = isinstance(self.search, tiles.Tiles)
             return self.search if has_tiles else tiles.tiles_for(self.problem.n_rows, d)
@@ -150,5 +160,5 @@ class Strategy:
             or (is_interrupted and size > FAR)
             or self.way == "deferred"
         ):
-            return RowByRow(max(4, min(4096 // d, 32)))
+            return RowByRow(max(4, min(VALUES_AHEAD // d, 32)))
         return UNFETCHED

@@ -82,12 +82,12 @@ def hand_back(whole: Whole) -> None:
     """The dual has not been keeping its bound, so it has to start that afresh."""
     real = whole.real
     real.state.mass = real.state.updates * whole.peak * math.sqrt(real.rows.width)
-    real.pause(True)
+    real.pause(True)  # as at the end of a run, where it rebuilds its shadow
 
 
 @apart
 def _measure_room(whole: Whole) -> None:
-    """With no room, the budget ends at once, so that another learner can take over."""
+    """With no room the budget ends at once, and `Strategy.renew` picks another learner."""
     state, peak = whole.state, whole.peak
     largest = total = 0
     for weight in whole.w:
