@@ -1,6 +1,6 @@
 """Times what `perceptron bench` does not: variants of our own runs, and the other features.
 
-Usage: python benchmarks/features.py [variants] [numpy] [predicting] [memory] [commands]
+Usage: python benchmarks/features.py [variants] [layouts] [numpy] [predicting] [memory] [commands]
 """
 
 import os
@@ -44,19 +44,20 @@ def rows_scored(X, y, rule, epochs):
 
 
 def variants():
-    for n, d, noise, epochs in [
-        (2000, 30, 0.1, 200),
-        (100_000, 2, 0.1, 20),
-        (100_000, 100, 0.0, 20),
-        (100_000, 100, 0.1, 20),
-        (1_000_000, 20, 0.1, 3),
+    for n, d, noise, epochs, whole in [
+        (2000, 30, 0.1, 200, False),
+        (100_000, 2, 0.1, 20, False),
+        (100_000, 100, 0.0, 20, False),
+        (100_000, 100, 0.1, 20, False),
+        (100_000, 100, 0.1, 20, True),
+        (1_000_000, 20, 0.1, 3, False),
     ]:
-        run = partial(train, *dense(n, d, noise), max_epochs=epochs)
+        run = partial(train, *dense(n, d, noise, whole), max_epochs=epochs)
         plain = best(run, 5)
         dual, averaged = best(partial(run, form="dual")), best(partial(run, keep="averaged"), 5)
         print(
-            f"{n} x {d}, noise {noise}, {epochs} epochs: times the primal's time, "
-            f"dual {dual / plain:.2f}, averaged {averaged / plain:.2f}"
+            f"{n} x {d}, noise {noise}{', integers' * whole}, {epochs} epochs: "
+            f"times the primal's time, dual {dual / plain:.2f}, averaged {averaged / plain:.2f}"
         )
     for noise in (0.0, 0.1):
         X, y = dense(5000, 50, noise)
@@ -67,6 +68,17 @@ def variants():
     X, y = dense(60_000, 784, 0.1)
     ours, peer = (best(partial(kind().fit, X, y)) for kind in (perceptron_lab.Perceptron, Peer))
     print(f"default fit, 60000 x 784, noise 0.1: {ours:.2f} s, scikit-learn {peer:.2f} s")
+
+
+def layouts():
+    X, y = dense(100_000, 100, 0.05)
+    np.save("columns.npy", np.asfortranarray(X))
+    for rule in ("sweep", "shuffle"):
+        for name, mode in (("in memory", None), ("mapped", "r")):
+            X = np.load("columns.npy", mmap_mode=mode)
+            peer = best(partial(Peer(shuffle=rule == "shuffle", tol=None, max_iter=10).fit, X, y))
+            ratio = peer / best(partial(train, X, y, rule=rule, max_epochs=10))
+            print(f"100000 x 100, column-major, {name}, {rule}: {ratio:.1f}x scikit-learn")
 
 
 def numpy():
@@ -144,6 +156,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in (variants, numpy, predicting, memory, commands):
+        for part in (variants, layouts, numpy, predicting, memory, commands):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part()
