@@ -62,7 +62,11 @@ class Strategy:
         self._allow(min(4 * self.allowed, MOST_VALUES * (4 if is_light else 1)))
 
     def review(self, cursor: Any) -> None:
-        self.outlook = self._outlook(cursor)
+        lately = int(cursor["visited"]) - self.visited
+        self.outlook = self._outlook(cursor, lately)
+        allowed_ties = TOO_COARSE + 16 / lately  # a few prove nothing
+        if self.way in COARSE_WAYS and self.outlook.ties > allowed_ties:
+            self.ruled_out |= COARSE_WAYS
         self._choose()
 
     def _choose(self) -> None:
@@ -81,16 +85,13 @@ class Strategy:
         self.allowed = TURN if self.takes_turns else values
         self.learner.state["budget"] = self.allowed // (self.width + ROW_OVERHEAD) + 1
 
-    def _outlook(self, cursor: Any) -> Outlook:
-        """From what has happened since the last review."""
+    def _outlook(self, cursor: Any, lately: int) -> Outlook:
+        """From the rows visited `lately`, since the last review. Starts the counts afresh."""
         problem, n, state = self.problem, len(self.problem.order), self.learner.state
         epoch, position = int(cursor["epoch"]), int(cursor["position"])
         visited, mistakes = int(cursor["visited"]), int(cursor["mistakes"])
-        lately = visited - self.visited
         rate, ties = (mistakes - self.mistakes) / lately, int(state["ties"]) / lately
         self.visited, self.mistakes, state["ties"] = visited, mistakes, 0
-        if self.way in COARSE_WAYS and ties > TOO_COARSE + 16 / lately:  # a few prove nothing
-            self.ruled_out |= COARSE_WAYS
         rows_an_epoch = visited / epoch if problem.rule == "restart" else n
         rows_left = (problem.max_epochs - epoch + (position > 0)) * rows_an_epoch - position
         return Outlook(rate, ties, max(rows_left / n, 0.01))
@@ -150,15 +151,9 @@ class Strategy:
 
     def _row_by_row(self) -> RowByRow:
         problem, d, size = self.problem, self.width, self.problem.n_rows * self.width
-        is_scattered = isinstance(problem.X, SparseRows) or problem.rule == "shuffle"
+        is_scattered = size > NEAR and ("sparse" in problem.needs or problem.rule == "shuffle")
         # The processor fetches rows in order by itself, but loses its lead at each wrong guess.
-        is_interrupted = (
-            self.way == "plain" and self.outlook.rate > BUSY and rehearsal.WIDEST < d <= 512
-        )
-        if (
-            (is_scattered and size > NEAR)
-            or (is_interrupted and size > FAR)
-            or self.way == "deferred"
-        ):
+        is_streamed = size > FAR and self.way == "plain" and rehearsal.WIDEST < d <= 512
+        if is_scattered or (is_streamed and self.outlook.rate > BUSY) or self.way == "deferred":
             return RowByRow(max(4, min(VALUES_AHEAD // d, 32)))
         return UNFETCHED
